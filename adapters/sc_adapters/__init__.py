@@ -1,0 +1,1 @@
+"""What sits above `sc_modules`: the in-process model and the command line."""
