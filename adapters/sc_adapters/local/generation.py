@@ -20,7 +20,7 @@ _DEFAULT_TEMPERATURE = 0.7
 
 
 def generate(model: Model, request: Request, n: int, cancelled: Event) -> list[Response]:
-    """Return `n` replies in the order drawn, not sorted by score, which would bias a vote that stops early."""
+    """Return `n` replies in the order drawn: sorting by score would bias a vote that stops early."""
 
     def check_cancelled() -> None:
         if cancelled.is_set():

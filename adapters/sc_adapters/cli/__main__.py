@@ -1,0 +1,5 @@
+import sys
+
+from sc_adapters.cli import main
+
+sys.exit(main())

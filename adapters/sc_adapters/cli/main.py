@@ -1,0 +1,29 @@
+"""Parse the command line, and turn errors into one message and an exit status."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from sc_adapters.cli import ask
+from sc_modules.core.text import one_line
+
+_FAILED = 2
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="selfconsistent", description="Know when not to trust a model.")
+    parser.add_argument("--traceback", action="store_true", help="show where an error came from")
+    ask.add_to(parser.add_subparsers(title="commands", metavar="COMMAND", required=True))
+    options = parser.parse_args(arguments)
+    try:
+        status: int = options.run(options)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    # Every error, since Python's own exit status of 1 would read as a flagged answer.
+    except Exception as error:
+        if options.traceback:
+            sys.excepthook(type(error), error, error.__traceback__)
+        print(f"selfconsistent: error: {one_line(str(error) or repr(error), 600)}", file=sys.stderr)
+        return _FAILED
+    return status

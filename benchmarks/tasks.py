@@ -1,0 +1,40 @@
+"""What the benchmarks share: questions, grading and intervals."""
+
+import gzip
+import json
+import math
+import random
+import re
+from pathlib import Path
+
+import dspy
+
+_NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
+
+
+def program() -> dspy.ChainOfThought:
+    return dspy.ChainOfThought("question -> answer", rationale_field_type=str)
+
+
+def svamp(data: Path, count: int) -> list[dict[str, str]]:
+    """The first `count` questions of one fixed shuffle."""
+    with gzip.open(data / "tasks" / "svamp.jsonl.gz", "rt", encoding="utf-8") as lines:
+        rows = [json.loads(line) for line in lines]
+    random.Random(0).shuffle(rows)
+    return rows[:count]
+
+
+def is_right(answer: str | None, gold: str) -> bool:
+    """Whether the answer's last number is the gold one."""
+    numbers = _NUMBER.findall(answer or "")
+    return bool(numbers) and float(numbers[-1].replace(",", "")) == float(gold)
+
+
+def share(hits: int, total: int) -> str:
+    """A proportion with its 95% Wilson interval."""
+    if not total:
+        return "0 of 0"
+    z = 1.96
+    centre = (hits + z**2 / 2) / (total + z**2)
+    half = z * math.sqrt(hits * (total - hits) / total + z**2 / 4) / (total + z**2)
+    return f"{hits} of {total}, {hits / total:.0%} ({max(centre - half, 0):.0%} to {centre + half:.0%})"

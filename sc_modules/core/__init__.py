@@ -1,0 +1,1 @@
+"""Grouping, voting, stopping and reporting, as functions of plain records."""

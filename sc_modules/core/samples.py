@@ -1,0 +1,31 @@
+"""What one run of a program produced."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import BaseModel
+
+FailureKind = Literal["error", "unparsed", "cut off", "refused", "no answer", "out of time", "out of tokens"]
+
+
+class Failure(BaseModel, frozen=True):
+    """Why a sample has no vote."""
+
+    kind: FailureKind
+    message: str
+
+
+@dataclass(frozen=True)
+class Sample:
+    answer: Mapping[str, object] = field(default_factory=dict)
+    """The outputs that are voted on, by name."""
+    rationale: str | None = None
+    failure: Failure | None = None
+    model: str | None = None
+    """The model that made the sample's last request."""
+    mean_logprob: float | None = None
+    tokens: int = 0
+    """Its output tokens and its share of the input tokens, cached or not."""
+    trust: float = 1.0
+    """The lowest confidence of any vote that was held inside the sample."""

@@ -1,0 +1,1 @@
+"""The DSPy modules, which draw samples and drive the core."""

@@ -1,0 +1,119 @@
+"""One call of a `SelfConsistent`: drive the core's policy with a sampler, and build the result."""
+
+from asyncio import AbstractEventLoop
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+import dspy
+
+from sc_modules.core.answers import abstention
+from sc_modules.core.policy import Draw, Evidence, StopReason
+from sc_modules.core.report import Report
+from sc_modules.core.samples import Sample
+from sc_modules.core.voting import Tally, count
+from sc_modules.programs.checks import check_inputs, check_outputs
+from sc_modules.programs.failures import commonest_error, failure_of, is_hopeless
+from sc_modules.programs.options import Options
+from sc_modules.programs.outputs import Outputs, voted_fields
+from sc_modules.sampling import Limits, Run, Sampler, Slots
+from sc_modules.sampling.waiting import Steps, run_async, run_blocking
+
+
+class Call:
+    def __init__(
+        self,
+        program: dspy.Module,
+        options: Options,
+        slots: Slots,
+        args: Sequence[Any],
+        inputs: Mapping[str, Any],
+    ) -> None:
+        check_inputs(program, args, inputs)
+        self._options = options
+        self._inputs = [*args, *inputs.values()]
+        self._outputs: dict[Run, Outputs] = {}
+        self._fields: Sequence[str] = ()
+        limits = Limits(slots, options.max_total_tokens, options.max_seconds)
+        self._sampler = Sampler(
+            program, inputs, limits, args=args, temperature=options.temperature, lms=options.lms or ()
+        )
+
+    def run(self) -> dspy.Prediction:
+        return run_blocking(self._vote(None))
+
+    async def arun(self, loop: AbstractEventLoop) -> dspy.Prediction:
+        try:
+            return await run_async(self._vote(loop))
+        finally:
+            await self._sampler.scope.unwind()
+
+    def _vote(self, loop: AbstractEventLoop | None) -> Steps[dspy.Prediction]:
+        policy, tally = self._options.policy, count([])
+        with closing(self._sampler) as sampler:
+            while isinstance(move := policy.next_move(self._evidence(tally)), Draw):
+                yield from sampler.draw(move.samples, loop)
+                tally = self._count()
+            return self._result(tally, move.reason)
+
+    def _evidence(self, tally: Tally) -> Evidence:
+        sampler = self._sampler
+        halted: StopReason | None = "model error" if is_hopeless(sampler.last_wave) else None
+        return Evidence(tally, sampler.tokens_left, "max_seconds" if sampler.out_of_time else halted)
+
+    def _count(self) -> Tally:
+        runs, options = self._sampler.runs, self._options
+        self._outputs = {
+            run: self._outputs.get(run) or Outputs(run, self._inputs) for run in runs if not run.error
+        }
+        if finished := list(self._outputs.values()):
+            check_outputs(dict.fromkeys(name for outputs in finished for name in outputs.values), options)
+            self._fields = options.fields or voted_fields(finished)
+        return count([self._sample(run) for run in runs], options.voter, options.key)
+
+    def _sample(self, run: Run) -> Sample:
+        sample = Sample(
+            model=run.model,
+            mean_logprob=fmean(run.logprobs) if run.logprobs else None,
+            tokens=run.tokens,
+            trust=run.trust,
+        )
+        if run.error:
+            return replace(sample, failure=failure_of(run))
+        outputs = self._outputs[run]
+        answer = {name: outputs.values[name] for name in self._fields if name in outputs.values}
+        return replace(sample, answer=answer, rationale=outputs.rationale, failure=abstention(answer))
+
+    def _result(self, tally: Tally, stopped: StopReason) -> dspy.Prediction:
+        sampler, options = self._sampler, self._options
+        if not sampler.runs:
+            raise TimeoutError(f"max_seconds={options.max_seconds} ran out before any sample was drawn.")
+        if not self._outputs:
+            raise commonest_error(sampler.runs)
+        # If every finished sample abstained, one of them is returned, with a confidence of 0.
+        winner = sampler.runs[tally.groups[0].members[0]] if tally.groups else next(iter(self._outputs))
+        values = self._outputs[winner].values
+        not_voted = [name for name in values if name not in self._fields]
+        report = Report.of(tally, options.min_confidence, not_voted, stopped, sampler.cost())
+        verdict = dict(
+            zip(options.verdict_names, (report.confidence, report.hallucination, report), strict=True)
+        )
+        if outer := sampler.enclosing:
+            outer.inner_verdicts.append(verdict)
+            outer.trust = min(outer.trust, report.confidence)
+            outer.logprobs += winner.logprobs
+            outer.model = winner.model
+        _keep_trace(winner)
+        prediction = dspy.Prediction(values | verdict)
+        prediction._completions = getattr(winner.result, "_completions", None)
+        return prediction
+
+
+def _keep_trace(winner: Run) -> None:
+    """Optimizers learn from the trace, so only the winner's goes there."""
+    trace, limit = dspy.settings.trace, dspy.settings.max_trace_size
+    if trace is not None and limit > 0:
+        trace.extend(winner.trace)
+        del trace[:-limit]

@@ -1,0 +1,53 @@
+"""Mistakes in how a program is wrapped or called, caught before any request where a signature shows them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import dspy
+
+from sc_modules.errors import UnsupportedProgramError
+from sc_modules.programs.options import Options
+from sc_modules.sampling.guard import is_single_predictor, refuse_agents
+
+# The keywords that dspy.Predict takes besides its inputs.
+_CONTROLS = frozenset({"config", "demos", "lm", "signature"})
+
+
+def check_program(program: object, options: Options) -> None:
+    if not isinstance(program, dspy.Module):
+        given = f"the class {program.__name__}" if isinstance(program, type) else type(program).__name__
+        raise TypeError(
+            f"SelfConsistent wraps a DSPy module, such as dspy.Predict('question -> answer'), not {given}."
+        )
+    refuse_agents(program)
+    if signature := _signature(program):
+        check_outputs(signature.output_fields, options)
+
+
+def check_outputs(names: Collection[str], options: Options) -> None:
+    if taken := [name for name in options.verdict_names if name in names]:
+        raise UnsupportedProgramError(
+            f"The program has its own output named {taken[0]!r}. Rename ours with the prefix option: "
+            "SelfConsistent(program, prefix='sc_') gives sc_confidence, sc_hallucination and sc_consistency."
+        )
+    if unknown := [name for name in options.fields or () if name not in names]:
+        raise ValueError(f"fields: the program has no output {unknown[0]!r}. It has: {', '.join(names)}.")
+
+
+def check_inputs(program: dspy.Module, args: Sequence[Any], inputs: Mapping[str, Any]) -> None:
+    """DSPy only warns of a misnamed input, and samples can agree on a question that they were never asked."""
+    signature = _signature(program)
+    if not signature or "signature" in inputs:
+        return
+    expected = signature.input_fields
+    missing = [name for name, field in expected.items() if name not in inputs and field.is_required()]
+    unknown = [name for name in inputs if name not in expected and name not in _CONTROLS]
+    takes = f"The program takes, by keyword: {', '.join(expected)}."
+    if args or (missing and not inputs):
+        raise TypeError(takes)
+    if missing and unknown:
+        raise TypeError(f"The input {missing[0]!r} is missing, and {unknown[0]!r} is unknown. {takes}")
+
+
+def _signature(program: dspy.Module) -> Any:
+    return getattr(program, "predict", program).signature if is_single_predictor(program) else None

@@ -1,0 +1,66 @@
+"""`SelfConsistent`'s options, checked once, when it is made."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Annotated, Any, Literal, Self
+
+import dspy
+from pydantic import BaseModel, Field, InstanceOf, ValidationError, field_validator, model_validator
+
+from sc_modules.core.policy import Policy
+from sc_modules.core.stopping import StoppingRule
+from sc_modules.core.voting import Voter
+
+MOST_SAMPLES = 1024
+_DEFAULT_MIN_SAMPLES = 3
+
+_Count = Annotated[int, Field(ge=1)]
+
+
+class Options(BaseModel, frozen=True, strict=True, allow_inf_nan=False):
+    max_samples: Annotated[_Count, Field(le=MOST_SAMPLES)]
+    min_samples: _Count | None
+    min_confidence: Annotated[float, Field(ge=0, le=1)]
+    fields: Annotated[Sequence[str], Field(min_length=1)] | None
+    temperature: Annotated[float, Field(ge=0.1, le=2)] | None
+    lms: Annotated[Sequence[InstanceOf[dspy.BaseLM]], Field(min_length=1)] | None
+    max_total_tokens: _Count | None
+    max_seconds: Annotated[float, Field(gt=0, le=1e6)] | None
+    max_concurrency: _Count
+    prefix: Annotated[str, Field(pattern=r"^([A-Za-z]\w*)?$")]
+    key: Callable[[object], Hashable]
+    voter: InstanceOf[Voter]
+    stop: InstanceOf[StoppingRule]
+    backtrack: Literal[False]
+
+    @classmethod
+    def checked(cls, **options: Any) -> Self:
+        try:
+            return cls(**options)
+        except ValidationError as error:
+            problem = error.errors()[0]
+        # The value is left out: a model given in the wrong form may hold a key.
+        where = f"{problem['loc'][0]}: " if problem["loc"] else ""
+        raise ValueError(where + problem["msg"].removeprefix("Value error, ").replace("Input should", "must"))
+
+    @field_validator("fields", mode="before")
+    @classmethod
+    def _one_field_is_a_list_of_one(cls, fields: object) -> object:
+        return [fields] if isinstance(fields, str) else fields
+
+    @model_validator(mode="after")
+    def _samples_fit(self) -> Self:
+        if (self.min_samples or 0) > self.max_samples:
+            raise ValueError(f"min_samples={self.min_samples} is above max_samples={self.max_samples}.")
+        if len(self.lms or ()) > self.max_samples:
+            raise ValueError(f"max_samples={self.max_samples} is too few to ask each of the lms once.")
+        return self
+
+    @property
+    def verdict_names(self) -> tuple[str, str, str]:
+        return f"{self.prefix}confidence", f"{self.prefix}hallucination", f"{self.prefix}consistency"
+
+    @property
+    def policy(self) -> Policy:
+        # Every model is heard before the vote can stop.
+        fewest = max(self.min_samples or _DEFAULT_MIN_SAMPLES, len(self.lms or ()))
+        return Policy(min(fewest, self.max_samples), self.max_samples, self.min_confidence, self.stop)

@@ -1,0 +1,143 @@
+"""Work out which of a program's outputs are its answer.
+
+An output is left out only on evidence that no model decided it: voting on one field too many raises the flag,
+while voting on one too few invents confidence.
+"""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import dspy
+from pydantic import BaseModel
+
+from sc_modules.core.answers import answer_key
+from sc_modules.core.report import Report
+from sc_modules.sampling import Run
+
+_RATIONALE_NAMES = frozenset({"reasoning", "rationale"})
+_SHORTEST_PASSAGE = 200
+
+
+class Outputs:
+    """What one finished run returned, and where each value came from."""
+
+    def __init__(self, run: Run, inputs: Sequence[object]) -> None:
+        self._steps, self._inputs = run.steps, inputs
+        self.fully_traced = run.fully_traced
+        result = run.result
+        returned = dict(result.items()) if isinstance(result, dspy.Example | Mapping) else {"output": result}
+        self.values = {name: value for name, value in returned.items() if not _is_verdict(name, value, run)}
+        self._thoughts = [
+            value
+            for step in self._steps
+            for name, value in step.outputs.items()
+            if value is not None and _is_rationale(name, value, step.predictor)
+        ]
+
+    @property
+    def rationale(self) -> str | None:
+        return "\n\n".join(map(str, self._thoughts)) or None
+
+    def is_rationale(self, name: str) -> bool:
+        value = self.values[name]
+        if name in self._written_names:
+            return False
+        return (
+            _is_rationale(name, value, None)
+            or any(name in step.outputs for step in self._steps)
+            or (isinstance(value, str) and bool(value) and any(value == str(one) for one in self._thoughts))
+        )
+
+    def is_written(self, name: str) -> bool:
+        """Whether the output is one of a predictor's, by name or by value."""
+        return name in self._written_names or answer_key(self.values[name]) in self.written_keys
+
+    def is_retrieved(self, name: str) -> bool:
+        value = self.values[name]
+        texts = [text for text in _texts(value) if text.strip()]
+        if not texts:
+            return isinstance(value, list | tuple) and not value and self._was_read(value)
+        if self._was_read(value):
+            return True
+        if not self.fully_traced:
+            return False
+        if isinstance(value, str):
+            read = _texts([step.inputs for step in self._steps])
+            quoted = len(value) >= _SHORTEST_PASSAGE and any(value in text for text in read)
+            return quoted and not self._was_given_or_written(value)
+        return isinstance(value, list | tuple) and not any(map(self._was_given_or_written, texts))
+
+    @cached_property
+    def written_keys(self) -> tuple[Hashable, ...]:
+        return tuple(answer_key(value) for _, value in self._written)
+
+    @cached_property
+    def _written(self) -> list[tuple[str, Any]]:
+        return [
+            (name, value)
+            for step in self._steps
+            for name, value in step.outputs.items()
+            if name != "logprobs" and not _is_rationale(name, value, step.predictor)
+        ]
+
+    @cached_property
+    def _written_names(self) -> set[str]:
+        return {name for name, _ in self._written}
+
+    def _was_read(self, value: object) -> bool:
+        key = answer_key(value)
+        return any(answer_key(given) == key for step in self._steps for given in step.inputs.values())
+
+    def _was_given_or_written(self, text: str) -> bool:
+        sources = _texts([self._inputs, [value for _, value in self._written]])
+        return any(text.strip().casefold() in source.casefold() for source in sources)
+
+
+def voted_fields(runs: Sequence[Outputs]) -> list[str]:
+    """Every output but the rationale and those that no model decided. If that leaves none, all of them."""
+    names = list(dict.fromkeys(name for run in runs for name in run.values))
+    holders = {name: [run for run in runs if name in run.values] for name in names}
+    answers = [name for name in names if not all(run.is_rationale(name) for run in holders[name])]
+    return [name for name in answers if _is_decided(name, holders[name])] or answers or names
+
+
+def _is_decided(name: str, runs: Sequence[Outputs]) -> bool:
+    if any(run.is_written(name) for run in runs):
+        return True
+    return not any(run.is_retrieved(name) for run in runs) and not _is_noise(name, runs)
+
+
+def _is_noise(name: str, runs: Sequence[Outputs]) -> bool:
+    """Whether the output, like a timing or an id, differs between runs whose models answered the same."""
+    first_seen: dict[Hashable, Hashable] = {}
+    for run in runs:
+        key = answer_key(run.values[name])
+        if run.fully_traced and run.written_keys and first_seen.setdefault(run.written_keys, key) != key:
+            return True
+    return False
+
+
+def _is_rationale(name: str, value: object, predictor: Any) -> bool:
+    field = predictor and predictor.signature.output_fields.get(name)
+    declared = field and field.annotation is dspy.Reasoning
+    return bool(name in _RATIONALE_NAMES or isinstance(value, dspy.Reasoning) or declared)
+
+
+def _is_verdict(name: str, value: object, run: Run) -> bool:
+    """An inner wrapper's verdict, passed on by the program, isn't an output of the program's own."""
+    return isinstance(value, Report) or any(
+        name in verdict and verdict[name] is value for verdict in run.inner_verdicts
+    )
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, BaseModel):
+        yield from _texts(dict(value))
+    elif isinstance(value, Mapping | dspy.Example):
+        yield from _texts(list(value.values()))
+    elif isinstance(value, list | tuple | set):
+        for item in value:
+            yield from _texts(item)

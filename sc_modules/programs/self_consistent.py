@@ -1,0 +1,72 @@
+"""The wrapper. MIPROv2 pastes this class into its prompts, so it stays short."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import dspy
+
+from sc_modules.core.answers import AnswerKey, answer_key
+from sc_modules.core.stopping import Lead, StoppingRule
+from sc_modules.core.voting import Majority, Voter
+from sc_modules.programs import saving
+from sc_modules.programs.call import Call
+from sc_modules.programs.checks import check_program
+from sc_modules.programs.options import Options
+from sc_modules.sampling import Slots
+
+
+class SelfConsistent(dspy.Module):
+    """Samples `program` several times, and returns the winning sample's outputs with `confidence`,
+    `hallucination` (whether that is below `min_confidence`) and a `consistency` report.
+
+    The options are described in docs/module.md.
+    """
+
+    def __init__(
+        self,
+        program: dspy.Module,
+        *,
+        max_samples: int = 16,
+        min_samples: int | None = None,
+        min_confidence: float = 0.7,
+        fields: str | Sequence[str] | None = None,
+        temperature: float | None = None,
+        lms: Sequence[dspy.BaseLM] | None = None,
+        max_total_tokens: int | None = None,
+        max_seconds: float | None = None,
+        max_concurrency: int = 64,
+        prefix: str = "",
+        key: AnswerKey = answer_key,
+        voter: Voter = Majority(),
+        stop: StoppingRule = Lead(),
+        backtrack: Literal[False] = False,
+    ) -> None:
+        given = locals()
+        dspy.Module.__init__(self)
+        self.options = Options.checked(**{name: given[name] for name in Options.model_fields})
+        check_program(program, self.options)
+        self.program = program
+        self._slots = Slots(max_concurrency)
+
+    def forward(self, *args: Any, **inputs: Any) -> dspy.Prediction:
+        return Call(self.program, self.options, self._slots, args, inputs).run()
+
+    async def aforward(self, *args: Any, **inputs: Any) -> dspy.Prediction:
+        return await Call(self.program, self.options, self._slots, args, inputs).arun(
+            asyncio.get_running_loop()
+        )
+
+    # DSPy skips a compiled module inside another, so these go to the program itself.
+
+    def set_lm(self, lm: dspy.BaseLM) -> None:
+        self.program.set_lm(lm)
+
+    def get_lm(self) -> Any:
+        return self.program.get_lm()
+
+    def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
+        return saving.wrap(self.program.dump_state(json_mode=json_mode))
+
+    def load_state(self, state: dict[str, Any], *, allow_unsafe_lm_state: bool = False) -> None:
+        self.program.load_state(saving.unwrap(state), allow_unsafe_lm_state=allow_unsafe_lm_state)

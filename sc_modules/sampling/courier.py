@@ -1,0 +1,98 @@
+"""Get one request answered: from the cache, or from the model within the cap on concurrent requests."""
+
+from asyncio import AbstractEventLoop
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+
+import dspy
+from dspy.clients.call_result import CallResult
+from dspy.clients.execution import PreparedCall
+from dspy.lm15 import Response
+
+from sc_modules.sampling import bookkeeping
+from sc_modules.sampling.client import Client
+from sc_modules.sampling.faults import explained
+from sc_modules.sampling.metering import Meter, estimate_message, estimate_prompt
+from sc_modules.sampling.scope import Scope
+from sc_modules.sampling.slots import Slots
+from sc_modules.sampling.waiting import Steps, Wait, running_loop
+
+
+@dataclass(frozen=True)
+class Receipt:
+    responses: Sequence[Response]
+    input_tokens: int
+    output_tokens: int
+    estimated: bool
+
+
+@dataclass(frozen=True)
+class Courier:
+    scope: Scope
+    meter: Meter
+    slots: Sequence[Slots]
+    """This module's, then those of the modules around it."""
+
+    def fetch(
+        self, client: Client, call: PreparedCall, keep_logprobs: bool, loop: AbstractEventLoop | None
+    ) -> Steps[Receipt]:
+        lm = client.lm
+        if client.opaque:
+            return (yield from self._send(client, call, keep_logprobs, loop))[1]
+        with bookkeeping.announced(lm, call) as shown:
+            result = None
+            if call.cache:
+                result = yield from self.scope.off_loop(partial(bookkeeping.cached, lm, call), loop)
+            if result:
+                receipt = _receipt(call, result.responses)
+                self.meter.note_cached(len(result.responses))
+            else:
+                result, receipt = yield from self._send(client, call, keep_logprobs, loop)
+                if call.cache:
+                    yield from self.scope.off_loop(partial(bookkeeping.store, lm, call, result), loop)
+            bookkeeping.record(lm, call, result)
+            shown += result.responses
+        return receipt
+
+    def _send(
+        self, client: Client, call: PreparedCall, keep_logprobs: bool, loop: AbstractEventLoop | None
+    ) -> Steps[tuple[CallResult, Receipt]]:
+        failure = None
+        with ExitStack() as held:
+            for slots in self.slots:
+                claim = slots.request()
+                held.callback(slots.release, claim)
+                # Blocking a running loop would stall the very tasks that hold the slots.
+                if not claim.done() and (loop or not running_loop()):
+                    yield Wait(self.scope.watch(claim))
+            self.scope.check()
+            charge = self.meter.charge(call.request)
+            try:
+                delivery = yield from client.complete(call, keep_logprobs, self.scope, loop)
+            except dspy.LMError as error:
+                # A request that timed out may well have been billed. A refused one wasn't.
+                if not isinstance(error, dspy.LMTimeoutError):
+                    charge.settle()
+                failure = explained(error, client.lm.kwargs | client.options)
+        # Raised out here so that it doesn't carry the unscrubbed error as its context.
+        if failure:
+            raise failure
+        receipt = _receipt(call, delivery.responses)
+        charge.settle(receipt.input_tokens, receipt.output_tokens, receipt.estimated)
+        convert = partial(bookkeeping.to_result, client.lm, call, delivery, keep_logprobs)
+        # Pricing for DSPy's own client may download a price list.
+        result = yield from self.scope.off_loop(convert, loop if delivery.provider else None)
+        return result, replace(receipt, responses=result.responses)
+
+
+def _receipt(call: PreparedCall, responses: Sequence[Response]) -> Receipt:
+    inputs = [tokens for one in responses if (tokens := one.usage.input_tokens) is not None]
+    outputs = [tokens for one in responses if (tokens := one.usage.output_tokens) is not None]
+    return Receipt(
+        responses,
+        sum(inputs) if inputs else estimate_prompt(call.request),
+        sum(outputs) if outputs else sum(estimate_message(one.message) for one in responses),
+        estimated=not (inputs and outputs),
+    )

@@ -1,0 +1,112 @@
+"""Stand-ins for DSPy's model and adapter inside one sample, so that the program itself is never copied.
+
+One catches programs that set their own adapter, and the other predictors that have their own model.
+"""
+
+import asyncio
+import copy
+from asyncio import AbstractEventLoop
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import dspy
+from dspy.adapters.base import _candidate_calls
+from dspy.clients.call_result import CallResult, combine
+from dspy.clients.requests import build_request
+from dspy.lm15 import Request
+
+from sc_modules.sampling.exchange import Exchange
+from sc_modules.sampling.run import Run
+from sc_modules.sampling.waiting import Steps, run_async, run_blocking
+
+_adapting = ContextVar("sc_modules_adapting", default=False)
+
+
+class _Proxy:
+    """Passes for its target, since DSPy checks types and `dspy.Refine` subclasses the adapter's."""
+
+    def __init__(self, target: Any, run: Run, exchange: Exchange) -> None:
+        self._target, self._run, self._exchange = unwrapped(target), run, exchange
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self._target)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._target, name)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_Proxy":
+        return self
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._run.last_call_error = error
+            raise
+        self._run.last_call_error = None
+
+
+def unwrapped(target: Any) -> Any:
+    return target._target if isinstance(target, _Proxy) else target
+
+
+class LMProxy(_Proxy):
+    def __call__(self, prompt: Request | str | None = None, **options: Any) -> Any:
+        return run_blocking(self._answer(prompt, options, None))
+
+    async def acall(self, prompt: Request | str | None = None, **options: Any) -> Any:
+        return await run_async(self._answer(prompt, options, asyncio.get_running_loop()))
+
+    def copy(self, **changes: Any) -> "LMProxy":
+        return LMProxy(self._target.copy(**changes), self._run, self._exchange)
+
+    def _answer(self, prompt: object, options: dict[str, Any], loop: AbstractEventLoop | None) -> Steps[Any]:
+        lm, run = self._target, self._run
+        prompt = options.pop("request", prompt)
+        run.calls += 1
+        run.raw_calls += not _adapting.get()
+        with self._noting_failure():
+            if isinstance(prompt, Request):
+                return (yield from self._exchange.ask(run, lm, prompt, options, loop))
+            if not isinstance(prompt, str):
+                raise TypeError("A model call takes a dspy.lm15.Request or a string.")
+            results = []
+            for request, own in _candidate_calls(lm, options, build_request(lm, prompt, options)):
+                response = yield from self._exchange.ask(run, lm, request, own, loop)
+                scored = request.config.logprobs is not None
+                results.append(CallResult.native(response, model_type=lm.model_type, logprobs=scored))
+            return combine(results, model_type=lm.model_type).outputs
+
+
+class AdapterProxy(_Proxy):
+    def __init__(self, target: Any, run: Run, exchange: Exchange) -> None:
+        super().__init__(target, run, exchange)
+        if extractor := getattr(self._target, "extraction_model", None):
+            # dspy.TwoStepAdapter's second model must be counted and capped too.
+            self._target = copy.copy(self._target)
+            self._target.extraction_model = LMProxy(extractor, run, exchange)
+
+    def __call__(self, lm: dspy.BaseLM, *args: Any, **kwargs: Any) -> Any:
+        with self._predicting():
+            return self._target(self._model(lm), *args, **kwargs)
+
+    async def acall(self, lm: dspy.BaseLM, *args: Any, **kwargs: Any) -> Any:
+        with self._predicting():
+            return await self._target.acall(self._model(lm), *args, **kwargs)
+
+    @contextmanager
+    def _predicting(self) -> Iterator[None]:
+        token = _adapting.set(True)
+        try:
+            with self._noting_failure():
+                yield
+            self._run.parsed_calls += 1
+        finally:
+            _adapting.reset(token)
+
+    def _model(self, lm: dspy.BaseLM) -> LMProxy:
+        return LMProxy(self._run.lm or lm, self._run, self._exchange)

@@ -1,0 +1,170 @@
+"""Run a program in concurrent waves."""
+
+import time
+from asyncio import AbstractEventLoop
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, InvalidStateError
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import dspy
+from dspy.adapters.utils import _get_adapter
+
+from sc_modules.core.report import Cost
+from sc_modules.sampling import logs
+from sc_modules.sampling.batching import FIRST_PATIENCE, Cohort
+from sc_modules.sampling.courier import Courier
+from sc_modules.sampling.exchange import Exchange
+from sc_modules.sampling.guard import Guard, is_single_predictor, unvaried
+from sc_modules.sampling.metering import Meter
+from sc_modules.sampling.proxies import AdapterProxy, LMProxy, unwrapped
+from sc_modules.sampling.run import Run
+from sc_modules.sampling.scope import Abandoned, Scope
+from sc_modules.sampling.slots import Slots
+from sc_modules.sampling.waiting import Steps, Wait
+
+_ENCLOSING = "sc_modules_sample"
+
+
+@dataclass(frozen=True)
+class Limits:
+    slots: Slots
+    tokens: int | None = None
+    seconds: float | None = None
+
+
+class Sampler:
+    """The samples of one call. Inside another call's sample, it shares that call's caps and cost."""
+
+    def __init__(
+        self,
+        program: dspy.Module,
+        inputs: Mapping[str, Any],
+        limits: Limits,
+        *,
+        args: Sequence[Any] = (),
+        temperature: float | None = None,
+        lms: Sequence[dspy.BaseLM] = (),
+    ) -> None:
+        self.runs: list[Run] = []
+        self.last_wave: list[Run] = []
+        self.out_of_time = False
+        self._program, self._args, self._inputs, self._lms, self._limits = program, args, inputs, lms, limits
+        self._started, self._waves = time.monotonic(), 0
+        self._warned: dict[str, object] = {}
+        self.enclosing: Run | None
+        self.enclosing, outer = dspy.settings.get(_ENCLOSING) or (None, None)
+        self._token_cap = limits.tokens
+        if self.enclosing:
+            self.enclosing.leave_cohort()
+            self.enclosing.calls += 1
+            caps = (limits.tokens, self.enclosing.tokens_left)
+            self._token_cap = min((cap for cap in caps if cap is not None), default=None)
+        self.scope = Scope(outer and outer.scope)
+        self._meter = Meter(outer and outer.meter)
+        slots = dict.fromkeys([limits.slots, *(outer.slots if outer else ())])
+        self._exchange = Exchange(Courier(self.scope, self._meter, list(slots)), temperature)
+
+    @property
+    def tokens_left(self) -> int | None:
+        """Cached replies count, so that a repeated call draws the same samples."""
+        return None if self._token_cap is None else self._token_cap - sum(run.tokens for run in self.runs)
+
+    def cost(self) -> Cost:
+        return self._meter.cost(self._waves, time.monotonic() - self._started)
+
+    def close(self) -> None:
+        """Cancel whatever still runs."""
+        self.scope.cancel()
+        if self.enclosing:
+            self.enclosing.tokens += sum(run.tokens for run in self.runs)
+
+    def draw(self, size: int, loop: AbstractEventLoop | None) -> Steps[None]:
+        """Add a whole wave to `runs`: taking whichever samples finish first would favour short answers."""
+        if self._seconds_left() == 0:
+            self.out_of_time = True
+            return
+        left = self.tokens_left
+        wave = [
+            self._new_run(len(self.runs) + i, None if left is None else left // size) for i in range(size)
+        ]
+        Cohort(wave, FIRST_PATIENCE)
+        self._waves += 1
+        over = self.scope.watch(Future[None]())
+        for run in wave:
+            if loop and hasattr(self._program, "aforward"):
+                self.scope.in_task(partial(self._run_async, run, wave, over), loop)
+            else:
+                self.scope.in_thread(partial(self._run_blocking, run, wave, over))
+        yield Wait(over, self._seconds_left())
+        self.scope.check()
+        if objection := next((run.objection for run in wave if run.objection), None):
+            raise objection
+        self.out_of_time = not over.done()
+        late = TimeoutError(f"The sample didn't finish within max_seconds={self._limits.seconds}.")
+        # A copy, since a late sample's thread may still write to the original.
+        self.last_wave = [run if run.done else replace(run, error=late, late=True) for run in wave]
+        self.runs += self.last_wave
+
+    def _seconds_left(self) -> float | None:
+        seconds = self._limits.seconds
+        return None if seconds is None else max(0, self._started + seconds - time.monotonic())
+
+    def _new_run(self, number: int, allowance: int | None) -> Run:
+        outer = self.enclosing
+        lm = self._lms[number % len(self._lms)] if self._lms else outer.lm if outer else None
+        return Run((*(outer.path if outer else ()), number), lm, allowance)
+
+    def _run_blocking(self, run: Run, wave: list[Run], over: Future[None]) -> None:
+        with self._sampling(run, wave, over) as (args, inputs):
+            run.result = self._program(*args, **inputs)
+
+    async def _run_async(self, run: Run, wave: list[Run], over: Future[None]) -> None:
+        with self._sampling(run, wave, over) as (args, inputs):
+            run.result = await self._program.acall(*args, **inputs)
+
+    @contextmanager
+    def _sampling(self, run: Run, wave: list[Run], over: Future[None]) -> Iterator[tuple[Any, Any]]:
+        try:
+            with dspy.context(**self._settings(run)):
+                yield _own_copy(list(self._args)), _own_copy(dict(self._inputs))
+            # A fallback that the program returns for a failed call would make failures agree.
+            run.error = run.last_call_error or (None if run.calls else unvaried())
+        except BaseException as error:
+            run.error = error
+            if not isinstance(error, Exception | Abandoned):
+                raise
+        finally:
+            run.done = True
+            run.leave_cohort()
+            if run.objection or all(other.done for other in wave):
+                with suppress(InvalidStateError):
+                    over.set_result(None)
+
+    def _settings(self, run: Run) -> dict[str, Any]:
+        lm = run.lm or unwrapped(dspy.settings.lm)
+        callbacks = [
+            callback for callback in dspy.settings.callbacks or () if not isinstance(callback, Guard)
+        ]
+        return {
+            "lm": LMProxy(lm, run, self._exchange) if isinstance(lm, dspy.BaseLM) else lm,
+            "adapter": AdapterProxy(_get_adapter(), run, self._exchange),
+            "trace": run.trace,
+            "send_stream": None,
+            "callbacks": callbacks if is_single_predictor(self._program) else [*callbacks, Guard(run)],
+            logs.SETTING: self._warned,
+            _ENCLOSING: (run, self._exchange.courier),
+        }
+
+
+def _own_copy(value: Any) -> Any:
+    """A sample that appends to an input must not change what the others read."""
+    if type(value) is dict:
+        return {name: _own_copy(item) for name, item in value.items()}
+    if type(value) is list:
+        return [_own_copy(item) for item in value]
+    if isinstance(value, dspy.History):
+        return value.model_copy(update={"messages": _own_copy(value.messages)})
+    return value

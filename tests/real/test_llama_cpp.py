@@ -1,0 +1,89 @@
+"""A real llama.cpp server, through LiteLLM. LLAMA_SERVER names the program, unless it is on the PATH."""
+
+import json
+import os
+import shutil
+import time
+import urllib.request
+
+import dspy
+import pytest
+
+from sc_adapters.cli import main
+from sc_modules import UnusableReplyError
+from tests.support.llama_server import SLOTS, llama_server
+from tests.support.programs import ask, exactly, program, votes
+
+PROGRAM = os.environ.get("LLAMA_SERVER") or shutil.which("llama-server")
+pytestmark = pytest.mark.skipif(not PROGRAM, reason="llama-server isn't installed; .ci/run installs it")
+
+
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    with llama_server(PROGRAM, tmp_path_factory.mktemp("llama")) as address:
+        yield address
+
+
+def model(url, **options):
+    return dspy.LM(
+        "hosted_vllm/smol", api_base=f"{url}/v1", engine="litellm", **{"max_tokens": 150} | options
+    )
+
+
+def completing(**options):
+    """The 135M model can't follow DSPy's format, so this asks it in plain words."""
+    return program(lambda self, question: {"answer": dspy.settings.lm(question, **options)[0]})
+
+
+def test_the_model_answers_with_log_probabilities_in_one_request(call, url):
+    module = exactly(SLOTS, completing(stop=[".", ","]), key=lambda answer: "Paris" in answer)
+    result = call(module, model(url, seed=1), question="What is the capital of France?")
+    assert "Paris" in result.answer
+    assert result.consistency.cost.requests == 1
+    assert all(sample.mean_logprob < 0 for sample in result.consistency.samples if not sample.failure)
+
+
+def test_more_samples_than_slots_are_all_independent_despite_greedy_settings(url):
+    lm = model(url, temperature=0, seed=1, top_k=1)
+    module = exactly(3 * SLOTS, completing(stop=[".", "!", "\n"]), temperature=1.0)
+    result = ask(module, lm, question="Write a sentence about a strange animal.")
+    assert sum(votes(result)) >= 10
+    assert max(votes(result)) <= 2
+
+
+def test_a_typed_predictor_is_voted_on(url):
+    class Sentiment(dspy.Signature):
+        question: str = dspy.InputField()
+        happy: bool = dspy.OutputField()
+
+    schema = {"type": "object", "properties": {"happy": {"type": "boolean"}}, "required": ["happy"]}
+    lm = model(url, seed=1, extra_body={"response_format": {"type": "json_object", "schema": schema}})
+    with dspy.context(adapter=dspy.JSONAdapter()):
+        result = ask(exactly(SLOTS, dspy.Predict(Sentiment)), lm, question="I love it!")
+    assert isinstance(result.happy, bool)
+    assert sum(votes(result)) >= SLOTS - 1
+
+
+def test_cut_off_replies_do_not_vote(url):
+    with pytest.raises(UnusableReplyError, match="cut off"):
+        ask(exactly(SLOTS), model(url, max_tokens=3, extra_body={"ignore_eos": True}))
+
+
+def test_the_server_stops_generating_when_time_runs_out(url):
+    def busy():
+        with urllib.request.urlopen(f"{url}/slots") as slots:
+            return any(slot["is_processing"] for slot in json.load(slots))
+
+    ask(exactly(1, completing(stop=["."])), model(url, seed=1), question="What is the capital of France?")
+    with pytest.raises(TimeoutError):
+        ask(exactly(SLOTS, max_seconds=2), model(url, max_tokens=1800, extra_body={"ignore_eos": True}))
+    deadline = time.monotonic() + 10
+    while busy():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+def test_the_command_line_reaches_it(url, capsys):
+    arguments = ["--model", "hosted_vllm/smol", "--api-base", f"{url}/v1", "--max-reply-tokens", "1"]
+    assert main(["ask", "What is 2 + 2?", "--max-samples", "3", *arguments]) == 2
+    assert "cut off" in capsys.readouterr().err
