@@ -25,7 +25,7 @@ vllm-check: .venv/ready .tools/vllm/ready
 .venv/ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11+: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --no-compile --constraint constraints.txt --editable '.[all,dev]'
+	$(BIN)/pip install --constraint constraints.txt --editable '.[all,dev]'
 	touch $@
 
 .tools/vllm/ready: tests/vllm/install.py

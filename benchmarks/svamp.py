@@ -1,10 +1,10 @@
 """`SelfConsistent` with its defaults and the in-process model, on SVAMP.
 
-Each question's report is saved in OUT, so that the same command resumes.
+Replies are cached in OUT, so that the same command resumes.
 """
 
 import argparse
-import json
+import sys
 from collections import Counter
 from pathlib import Path
 from statistics import fmean
@@ -33,10 +33,7 @@ def summarise(reports: list[Report], golds: list[str]) -> None:
     samples = [sample for report in reports for sample in report.samples]
     failures = Counter(sample.failure.kind for sample in samples if sample.failure)
     print(f"samples with a vote: {share(len(samples) - failures.total(), len(samples))}; {dict(failures)}")
-    extra = sum(report.cost.requests - report.cost.waves for report in reports)
-    print(f"requests beyond one a wave, as a reply that didn't parse would need: {extra}")
-    seconds = fmean(report.cost.seconds for report in reports)
-    print(f"a question: {len(samples) / len(reports):.1f} samples, {seconds:.0f} s")
+    print(f"samples a question: {len(samples) / len(reports):.1f}")
 
 
 def main() -> None:
@@ -46,13 +43,13 @@ def main() -> None:
     parser.add_argument("--questions", type=int, default=30)
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    dspy.configure(lm=LocalLM(cache=False, seed=0))
+    dspy.configure_cache(disk_cache_dir=str(options.out / "cache"))
+    # With no second try in JSON, a reply that doesn't parse shows as a failure.
+    dspy.configure(lm=LocalLM(seed=0), adapter=dspy.XMLAdapter(use_json_adapter_fallback=False))
     solve, rows, reports = SelfConsistent(program()), svamp(options.data, options.questions), []
     for row in rows:
-        path = options.out / f"{row['id']}.json"
-        if not path.exists():
-            path.write_text(solve(question=row["question"]).consistency.model_dump_json(), "utf-8")
-        reports.append(Report(**json.loads(path.read_text("utf-8"))))
+        reports.append(solve(question=row["question"]).consistency)
+        print(row["id"], repr(reports[-1]), file=sys.stderr)
     summarise(reports, [row["gold"] for row in rows])
 
 

@@ -130,6 +130,8 @@ class Exchange:
                         raise
                     pause = faults.backoff(error, retries)
                 else:
+                    if replies.is_padded(receipt.responses[0]):
+                        features = replace(features, alternatives=1)
                     if features != known:
                         client.learn(features)
                     # A server that ignores `n` is asked for the rest side by side, not one after another.

@@ -1,6 +1,5 @@
 """DSPy's LiteLLM engine asks for one choice. This one asks for `n`."""
 
-import math
 import os
 from dataclasses import replace
 from typing import Any
@@ -13,7 +12,7 @@ from dspy.clients.engines.litellm_errors import litellm_errors
 from dspy.clients.lm15_boundary import plain, response_value
 from dspy.lm15 import LM15Error, Message, NotConfiguredError, Request, Response, ServerError, Usage
 
-from sc_modules.sampling.replies import SCORES
+from sc_modules.sampling.replies import plain_scores
 
 _FAILED = frozenset({"abort", "error", "network_error", "repetition", "MALFORMED_RESPONSE"})
 
@@ -72,9 +71,7 @@ def _read(choice: Any, body: Any, request: Request, keep_logprobs: bool) -> Resp
         if extras.get("native_finish_reason") in _FAILED:
             response = replace(response, finish_reason="error")
         tokens = logprobs.get("content") if isinstance(logprobs, dict) else getattr(logprobs, "content", None)
-        numbers = (token["logprob"] for token in tokens or ())
-        return replace(
-            response, provider_data={SCORES: [n for n in numbers if n is not None and math.isfinite(n)]}
-        )
+        padded = bool(tokens and len(tokens[0].get("top_logprobs") or ()) > 1)
+        return replace(response, provider_data=plain_scores((t["logprob"] for t in tokens or ()), padded))
     except (LM15Error, KeyError, TypeError, ValueError):
         return Response(None, request.model, Message.assistant(""), "error", Usage())

@@ -1,29 +1,41 @@
 """Read what a vote needs from a reply."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from dspy.lm15 import RefusalPart, Response
 
 from sc_modules.errors import UnusableReplyError
 
-SCORES = "sc_logprobs"
-"""The `provider_data` key for the reply's token log-probabilities, as plain numbers."""
+_SCORES, _PADDED = "sc_logprobs", "sc_padded"
+
+
+def plain_scores(logprobs: Iterable[float | None], padded: bool) -> dict[str, Any]:
+    """What a vote keeps of a reply's log-probabilities, as `provider_data`."""
+    return {_SCORES: [one for one in logprobs if one is not None and math.isfinite(one)], _PADDED: padded}
+
+
+def is_padded(response: Response) -> bool:
+    """Whether its tokens came with several alternatives each, which are slow to read."""
+    return bool((response.provider_data or {}).get(_PADDED))
 
 
 def with_plain_scores(response: Response) -> Response:
     """Left in place, log-probabilities would become an output field, and bloat the cache and the history."""
     if response.logprobs is None:
         return response
+    kept = plain_scores(scores(response), any(len(token.top) > 1 for token in response.logprobs[:1]))
 
     data = {name: value for name, value in (response.provider_data or {}).items() if name != "choices"}
-    return replace(response, logprobs=None, provider_data={**data, SCORES: [*scores(response)]})
+    return replace(response, logprobs=None, provider_data=data | kept)
 
 
 def scores(response: Response) -> list[float]:
     if response.logprobs:
         return [token.logprob for token in response.logprobs if math.isfinite(token.logprob)]
-    stored = (response.provider_data or {}).get(SCORES)
+    stored = (response.provider_data or {}).get(_SCORES)
     return [score for score in stored if isinstance(score, int | float)] if isinstance(stored, list) else []
 
 

@@ -31,6 +31,8 @@ class Features:
     width: int = 1
     """The largest `n`."""
     logprobs: bool = False
+    alternatives: int = 0
+    """How many to ask for with each token. None are wanted, but llama.cpp sends twenty unless told one."""
     temperature: bool = True
     limit: bool = True
     """Whether a request with no `max_tokens` takes one from the token cap."""
@@ -80,8 +82,7 @@ def vary(
             name: value for name, value in (body | overrides).items() if name not in own or value is not None
         }
         extensions = {**extensions, "extra_body": body}
-    # One alternative a token: llama.cpp sends twenty unless told, and no scores at all if told none.
-    logprobs = 1 if features.logprobs and config.logprobs is None else config.logprobs
+    logprobs = features.alternatives if features.logprobs and config.logprobs is None else config.logprobs
     config = replace(config, **varied, logprobs=logprobs, max_tokens=max_tokens, extensions=extensions)
     return replace(request, config=config)
 

@@ -8,7 +8,7 @@ import dspy
 import pytest
 
 from sc_modules import SelfConsistent
-from tests.support.chat_server import agreeing, choice, completion, error
+from tests.support.chat_server import agreeing, choice, completion, error, logprobs
 from tests.support.programs import ask, chain, exactly, failures, votes
 
 KEY = "sk-not-a-real-key-123456"
@@ -51,6 +51,15 @@ def test_a_provider_with_no_n_or_log_probabilities_is_not_asked_for_them(server)
 def test_a_reasoning_model_gets_no_temperature_or_log_probabilities(server):
     assert votes(ask(exactly(3), server.lm("openai/o3-mini", model_type="chat", api_key=KEY))) == [3]
     assert [(body["n"], body.keys() & {"temperature", "logprobs"}) for body in server.bodies] == [(3, set())]
+
+
+@pytest.mark.parametrize("engine", ["litellm", "lm15"])
+def test_a_server_that_volunteers_alternatives_is_asked_for_one(server, engine):
+    server.respond = lambda body: completion([choice(logprobs=logprobs(2, body.get("top_logprobs", 20)))])
+    lm = server.lm(engine=engine)
+    for _ in range(2):
+        ask(exactly(1), lm)
+    assert [body.get("top_logprobs") for body in server.bodies] == [None, 1]
 
 
 def test_a_cached_wave_keeps_its_log_probabilities(server):

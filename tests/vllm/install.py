@@ -20,9 +20,7 @@ GPU_ONLY = (
 
 
 def install(*arguments):
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", *arguments], check=True
-    )
+    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", *arguments], check=True)
 
 
 install("--no-deps", "vllm==0.36.0")
