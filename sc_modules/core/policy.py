@@ -7,7 +7,7 @@ from sc_modules.core.confidence import succession
 from sc_modules.core.stopping import StoppingRule
 from sc_modules.core.voting import Tally
 
-StopReason = Literal["settled", "max_samples", "max_total_tokens", "max_seconds", "model error"]
+StopReason = Literal["settled", "max_samples", "max_total_tokens", "max_seconds", "error"]
 
 # Sizes the first wave under a token cap, before any sample has been measured.
 _ASSUMED_SAMPLE_TOKENS = 4096

@@ -119,6 +119,8 @@ class Report(BaseModel, frozen=True):
         if len(self.agreement) > 1:
             shares = (f"{name} {share:.0%}" for name, share in self.agreement.items())
             lines.append(f"Agreement: {one_line(', '.join(shares), 400)}")
+        if left_out := [name for name in self.not_voted if name != "reasoning"]:
+            lines.append(f"Not voted on: {one_line(', '.join(left_out), 400)}")
         if (trust := min((sample.trust for sample in self.samples), default=1)) < 1:
             lines.append(f"Votes inside the program: confidence as low as {trust:.2f}")
         return "\n".join([*lines, f"Stopped: {self.stopped}. Cost: {self.cost}"])

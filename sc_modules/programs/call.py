@@ -2,7 +2,7 @@
 
 from asyncio import AbstractEventLoop
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack
 from dataclasses import replace
 from statistics import fmean
 from typing import Any
@@ -14,8 +14,9 @@ from sc_modules.core.policy import Draw, Evidence, StopReason
 from sc_modules.core.report import Report
 from sc_modules.core.samples import Sample
 from sc_modules.core.voting import Tally, count
+from sc_modules.programs.bypasses import BypassWatch
 from sc_modules.programs.checks import check_inputs, check_outputs
-from sc_modules.programs.failures import commonest_error, failure_of, is_hopeless
+from sc_modules.programs.failures import commonest_error, failure_of, is_hopeless, raise_misconfiguration
 from sc_modules.programs.options import Options
 from sc_modules.programs.outputs import Outputs, voted_fields
 from sc_modules.sampling import Limits, Run, Sampler, Slots
@@ -33,7 +34,7 @@ class Call:
     ) -> None:
         check_inputs(program, args, inputs)
         self._options = options
-        self._inputs = [*args, *inputs.values()]
+        self._watch = BypassWatch(program)
         self._outputs: dict[Run, Outputs] = {}
         self._fields: Sequence[str] = ()
         limits = Limits(slots, options.max_total_tokens, options.max_seconds)
@@ -52,7 +53,9 @@ class Call:
 
     def _vote(self, loop: AbstractEventLoop | None) -> Steps[dspy.Prediction]:
         policy, tally = self._options.policy, count([])
-        with closing(self._sampler) as sampler:
+        sampler = self._sampler
+        with ExitStack() as held:
+            yield from sampler.open(held, loop)
             while isinstance(move := policy.next_move(self._evidence(tally)), Draw):
                 yield from sampler.draw(move.samples, loop)
                 tally = self._count()
@@ -60,17 +63,17 @@ class Call:
 
     def _evidence(self, tally: Tally) -> Evidence:
         sampler = self._sampler
-        halted: StopReason | None = "model error" if is_hopeless(sampler.last_wave) else None
-        return Evidence(tally, sampler.tokens_left, "max_seconds" if sampler.out_of_time else halted)
+        halted = sampler.halted or ("error" if is_hopeless(sampler.runs, sampler.last_wave) else None)
+        return Evidence(tally, sampler.tokens_left, halted)
 
     def _count(self) -> Tally:
         runs, options = self._sampler.runs, self._options
-        self._outputs = {
-            run: self._outputs.get(run) or Outputs(run, self._inputs) for run in runs if not run.error
-        }
+        raise_misconfiguration(runs)
+        self._outputs = {run: self._outputs.get(run) or Outputs(run) for run in runs if not run.error}
         if finished := list(self._outputs.values()):
             check_outputs(dict.fromkeys(name for outputs in finished for name in outputs.values), options)
             self._fields = options.fields or voted_fields(finished)
+            self._watch.check(list(self._outputs), self._fields)
         return count([self._sample(run) for run in runs], options.voter, options.key)
 
     def _sample(self, run: Run) -> Sample:

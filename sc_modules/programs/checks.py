@@ -1,16 +1,16 @@
 """Mistakes in how a program is wrapped or called, caught before any request where a signature shows them."""
 
+import warnings
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import dspy
+from dspy.adapters.utils import annotation_allows_none
 
+from sc_modules.core.confidence import succession
 from sc_modules.errors import UnsupportedProgramError
 from sc_modules.programs.options import Options
 from sc_modules.sampling.guard import is_single_predictor, refuse_agents
-
-# The keywords that dspy.Predict takes besides its inputs.
-_CONTROLS = frozenset({"config", "demos", "lm", "signature"})
 
 
 def check_program(program: object, options: Options) -> None:
@@ -18,6 +18,13 @@ def check_program(program: object, options: Options) -> None:
         given = f"the class {program.__name__}" if isinstance(program, type) else type(program).__name__
         raise TypeError(
             f"SelfConsistent wraps a DSPy module, such as dspy.Predict('question -> answer'), not {given}."
+        )
+    best = succession(options.max_samples, options.max_samples)
+    if options.max_samples > 1 and best < options.min_confidence:
+        warnings.warn(
+            f"Every answer will be flagged: {options.max_samples} samples score at most {best:.3f}, which is "
+            f"below min_confidence={options.min_confidence}. Raise max_samples, or lower min_confidence.",
+            stacklevel=4,
         )
     refuse_agents(program)
     if signature := _signature(program):
@@ -35,18 +42,17 @@ def check_outputs(names: Collection[str], options: Options) -> None:
 
 
 def check_inputs(program: dspy.Module, args: Sequence[Any], inputs: Mapping[str, Any]) -> None:
-    """DSPy only warns of a misnamed input, and samples can agree on a question that they were never asked."""
+    """DSPy only warns of a missing input, and samples can agree on a question that they were never asked."""
     signature = _signature(program)
     if not signature or "signature" in inputs:
         return
     expected = signature.input_fields
-    missing = [name for name, field in expected.items() if name not in inputs and field.is_required()]
-    unknown = [name for name in inputs if name not in expected and name not in _CONTROLS]
     takes = f"The program takes, by keyword: {', '.join(expected)}."
-    if args or (missing and not inputs):
+    if args:
         raise TypeError(takes)
-    if missing and unknown:
-        raise TypeError(f"The input {missing[0]!r} is missing, and {unknown[0]!r} is unknown. {takes}")
+    for name, field in expected.items():
+        if name not in inputs and field.is_required() and not annotation_allows_none(field.annotation):
+            raise TypeError(f"The input {name!r} is missing. {takes}")
 
 
 def _signature(program: dspy.Module) -> Any:

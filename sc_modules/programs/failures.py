@@ -7,11 +7,13 @@ import dspy
 
 from sc_modules.core.samples import Failure, FailureKind
 from sc_modules.core.text import as_text, one_line
-from sc_modules.errors import TokenCapError, UnusableReplyError
+from sc_modules.errors import TokenCapError, UnsupportedProgramError, UnusableReplyError
 from sc_modules.sampling import Run
 from sc_modules.sampling.faults import is_transient
 
 _LONGEST_MESSAGE = 300
+_MISCONFIGURED = (dspy.LMAuthError, dspy.LMConfigurationError, dspy.LMUnsupportedModelError)
+_BUGS = (AttributeError, ImportError, NameError, TypeError, UnsupportedProgramError)
 
 
 def failure_of(run: Run) -> Failure:
@@ -20,9 +22,18 @@ def failure_of(run: Run) -> Failure:
     return Failure(kind=_kind(run), message=one_line(as_text(message), _LONGEST_MESSAGE))
 
 
-def is_hopeless(runs: Sequence[Run]) -> bool:
-    """Whether more samples would only repeat an error of the model's, such as a wrong name or key."""
-    return bool(runs) and all(_is_final(run) for run in runs)
+def raise_misconfiguration(runs: Sequence[Run]) -> None:
+    """A wrong name or key for one of several models would otherwise pass for disagreement."""
+    for run in runs:
+        if run.lm and isinstance(run.error, _MISCONFIGURED):
+            raise run.error
+
+
+def is_hopeless(runs: Sequence[Run], last_wave: Sequence[Run]) -> bool:
+    """Whether more samples would only repeat an error: a dead server, say, or a bug in the program."""
+    return bool(runs) and (
+        all(map(_is_final, last_wave)) or all(isinstance(run.error, _BUGS) for run in runs)
+    )
 
 
 def commonest_error(runs: Sequence[Run]) -> BaseException:

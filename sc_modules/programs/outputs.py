@@ -4,6 +4,7 @@ An output is left out only on evidence that no model decided it: voting on one f
 while voting on one too few invents confidence.
 """
 
+import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -14,16 +15,22 @@ from pydantic import BaseModel
 from sc_modules.core.answers import answer_key
 from sc_modules.core.report import Report
 from sc_modules.sampling import Run
+from sc_modules.sampling.run import TraceStep
 
 _RATIONALE_NAMES = frozenset({"reasoning", "rationale"})
-_SHORTEST_PASSAGE = 200
+_SHORTEST_PASSAGE = 4
+# Names for what comes along with an answer. They count only for a value that no predictor wrote.
+_INCIDENTAL = re.compile(
+    r"(?:^|_)(?:passages?|contexts?|docs|documents|sources|citations|chunks|hits|retrieved|evidence|titles|urls|"
+    r"scores|seconds|latency|elapsed|timestamp|request_id|trace_id)(?:$|_)"
+)
 
 
 class Outputs:
     """What one finished run returned, and where each value came from."""
 
-    def __init__(self, run: Run, inputs: Sequence[object]) -> None:
-        self._steps, self._inputs = run.steps, inputs
+    def __init__(self, run: Run) -> None:
+        self._steps = run.steps
         self.fully_traced = run.fully_traced
         result = run.result
         returned = dict(result.items()) if isinstance(result, dspy.Example | Mapping) else {"output": result}
@@ -54,19 +61,26 @@ class Outputs:
         return name in self._written_names or answer_key(self.values[name]) in self.written_keys
 
     def is_retrieved(self, name: str) -> bool:
-        value = self.values[name]
+        """Whether the output is text that a predictor read and none wrote, or comes along with such text."""
+        value, incidental = self.values[name], bool(_INCIDENTAL.search(name))
         texts = [text for text in _texts(value) if text.strip()]
-        if not texts:
-            return isinstance(value, list | tuple) and not value and self._was_read(value)
-        if self._was_read(value):
-            return True
-        if not self.fully_traced:
+        is_passage = incidental or not isinstance(value, str) or len(value.split()) >= _SHORTEST_PASSAGE
+        if texts and is_passage and not all(_among(text, self._written, self._thoughts) for text in texts):
+            read = [value for step in self._steps for value in step.inputs.values()]
+            if answer_key(value) in map(answer_key, read):
+                return True
+            incidental = incidental or all(_among(text, read) for text in texts)
+        return incidental and self._shows_its_conclusion
+
+    @cached_property
+    def _shows_its_conclusion(self) -> bool:
+        """Whether all that the last predictor wrote is returned, so that no other output stands in for it."""
+        if not (self.fully_traced and self._steps):
             return False
-        if isinstance(value, str):
-            read = _texts([step.inputs for step in self._steps])
-            quoted = len(value) >= _SHORTEST_PASSAGE and any(value in text for text in read)
-            return quoted and not self._was_given_or_written(value)
-        return isinstance(value, list | tuple) and not any(map(self._was_given_or_written, texts))
+        returned = {answer_key(value) for value in self.values.values()}
+        return all(
+            name in self.values or answer_key(value) in returned for name, value in _written(self._steps[-1])
+        )
 
     @cached_property
     def written_keys(self) -> tuple[Hashable, ...]:
@@ -74,24 +88,11 @@ class Outputs:
 
     @cached_property
     def _written(self) -> list[tuple[str, Any]]:
-        return [
-            (name, value)
-            for step in self._steps
-            for name, value in step.outputs.items()
-            if name != "logprobs" and not _is_rationale(name, value, step.predictor)
-        ]
+        return [output for step in self._steps for output in _written(step)]
 
     @cached_property
     def _written_names(self) -> set[str]:
         return {name for name, _ in self._written}
-
-    def _was_read(self, value: object) -> bool:
-        key = answer_key(value)
-        return any(answer_key(given) == key for step in self._steps for given in step.inputs.values())
-
-    def _was_given_or_written(self, text: str) -> bool:
-        sources = _texts([self._inputs, [value for _, value in self._written]])
-        return any(text.strip().casefold() in source.casefold() for source in sources)
 
 
 def voted_fields(runs: Sequence[Outputs]) -> list[str]:
@@ -109,13 +110,25 @@ def _is_decided(name: str, runs: Sequence[Outputs]) -> bool:
 
 
 def _is_noise(name: str, runs: Sequence[Outputs]) -> bool:
-    """Whether the output, like a timing or an id, differs between runs whose models answered the same."""
+    """Whether the output, like a timing or an id, differs between runs whose models wrote the same."""
     first_seen: dict[Hashable, Hashable] = {}
     for run in runs:
         key = answer_key(run.values[name])
-        if run.fully_traced and run.written_keys and first_seen.setdefault(run.written_keys, key) != key:
+        written = (run.written_keys, run.rationale)
+        if run.fully_traced and run.written_keys and first_seen.setdefault(written, key) != key:
             return True
     return False
+
+
+def _written(step: TraceStep) -> list[tuple[str, Any]]:
+    outputs = step.outputs.items()
+    return [
+        (name, v) for name, v in outputs if name != "logprobs" and not _is_rationale(name, v, step.predictor)
+    ]
+
+
+def _among(text: str, *sources: object) -> bool:
+    return any(text.strip().casefold() in source.casefold() for source in _texts(sources))
 
 
 def _is_rationale(name: str, value: object, predictor: Any) -> bool:
@@ -126,6 +139,8 @@ def _is_rationale(name: str, value: object, predictor: Any) -> bool:
 
 def _is_verdict(name: str, value: object, run: Run) -> bool:
     """An inner wrapper's verdict, passed on by the program, isn't an output of the program's own."""
+    if any(name in step.outputs for step in run.steps):
+        return False
     return isinstance(value, Report) or any(
         name in verdict and verdict[name] is value for verdict in run.inner_verdicts
     )

@@ -4,6 +4,7 @@ import logging
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import dspy
@@ -16,6 +17,8 @@ from dspy.utils.callback import _get_active_callbacks
 from sc_modules.sampling.client import Delivery
 from sc_modules.sampling.guard import Guard
 from sc_modules.sampling.replies import with_plain_scores
+
+_MARK = "sc_modules"
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +57,11 @@ def store(lm: dspy.BaseLM, call: PreparedCall, result: CallResult) -> None:
 
 
 def record(lm: dspy.BaseLM, call: PreparedCall, result: CallResult) -> None:
-    execution.finalize(lm, call, result)
+    execution.finalize(lm, replace(call, options={**call.options, "n": call.n, _MARK: True}), result)
+
+
+def is_ours(history_entry: Mapping[str, Any] | None) -> bool:
+    return bool(history_entry and history_entry["kwargs"].get(_MARK))
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from asyncio import AbstractEventLoop
 from collections.abc import Sequence
+from contextlib import ExitStack
 from contextvars import ContextVar
 from functools import partial
 from threading import Event
@@ -17,7 +18,7 @@ from sc_modules.errors import UnsupportedProgramError
 from sc_modules.sampling.litellm_waves import LiteLLMWaves
 from sc_modules.sampling.scope import Scope
 from sc_modules.sampling.variation import Features
-from sc_modules.sampling.waiting import Steps
+from sc_modules.sampling.waiting import Steps, running_loop
 
 _WIDEST = 128
 
@@ -64,9 +65,14 @@ class Client:
         self.features = _learned[self.lm] = features
 
     def complete(
-        self, call: PreparedCall, keep_logprobs: bool, scope: Scope, loop: AbstractEventLoop | None
+        self,
+        call: PreparedCall,
+        keep_logprobs: bool,
+        scope: Scope,
+        loop: AbstractEventLoop | None,
+        held: ExitStack,
     ) -> Steps[Delivery]:
-        """`loop` is the caller's, or None if the caller can block."""
+        """`loop` is the caller's, or None if the caller can block. `held` holds the request's slots."""
         blocking = partial(self._complete, call, scope.cancelled)
         awaiting = partial(self._acomplete, call, keep_logprobs)
         delivery: Delivery
@@ -75,8 +81,11 @@ class Client:
             delivery = yield from scope.result(scope.in_task(awaiting, None))
         elif self._awaits(loop is not None):
             delivery = yield from scope.result(scope.in_task(awaiting, loop))
+        elif running_loop():
+            # The thread may outlast our wait for it, and is a request in flight until it ends.
+            delivery = yield from scope.result(scope.in_thread(blocking, then=held.pop_all().close))
         else:
-            delivery = yield from scope.off_loop(blocking, loop)
+            delivery = blocking()
         with error_boundary(self.lm.model):
             if not delivery.responses:
                 raise ServerError("The model returned no choices.")

@@ -17,7 +17,7 @@ from sc_modules.sampling.faults import explained
 from sc_modules.sampling.metering import Meter, estimate_message, estimate_prompt
 from sc_modules.sampling.scope import Scope
 from sc_modules.sampling.slots import Slots
-from sc_modules.sampling.waiting import Steps, Wait, running_loop
+from sc_modules.sampling.waiting import Steps
 
 
 @dataclass(frozen=True)
@@ -62,15 +62,11 @@ class Courier:
         failure = None
         with ExitStack() as held:
             for slots in self.slots:
-                claim = slots.request()
-                held.callback(slots.release, claim)
-                # Blocking a running loop would stall the very tasks that hold the slots.
-                if not claim.done() and (loop or not running_loop()):
-                    yield Wait(self.scope.watch(claim))
+                yield from slots.hold(held, self.scope, loop)
             self.scope.check()
             charge = self.meter.charge(call.request)
             try:
-                delivery = yield from client.complete(call, keep_logprobs, self.scope, loop)
+                delivery = yield from client.complete(call, keep_logprobs, self.scope, loop, held)
             except dspy.LMError as error:
                 # A request that timed out may well have been billed. A refused one wasn't.
                 if not isinstance(error, dspy.LMTimeoutError):

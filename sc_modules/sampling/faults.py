@@ -71,4 +71,5 @@ def _secrets(settings: Mapping[str, Any]) -> Iterator[str]:
         if isinstance(value, Mapping):
             yield from _secrets(value)
         elif isinstance(value, str) and _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET:
-            yield value.removeprefix("Bearer ")
+            # A key read from a file may end in a new line, which an error shows escaped.
+            yield value.removeprefix("Bearer ").strip() or value

@@ -7,7 +7,7 @@ import asyncio
 import copy
 from asyncio import AbstractEventLoop
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
 
@@ -40,15 +40,6 @@ class _Proxy:
     def __deepcopy__(self, memo: dict[int, Any]) -> "_Proxy":
         return self
 
-    @contextmanager
-    def _noting_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self._run.last_call_error = error
-            raise
-        self._run.last_call_error = None
-
 
 def unwrapped(target: Any) -> Any:
     return target._target if isinstance(target, _Proxy) else target
@@ -69,7 +60,7 @@ class LMProxy(_Proxy):
         prompt = options.pop("request", prompt)
         run.calls += 1
         run.raw_calls += not _adapting.get()
-        with self._noting_failure():
+        with nullcontext() if _adapting.get() else run.noting_failure(prompt):
             if isinstance(prompt, Request):
                 return (yield from self._exchange.ask(run, lm, prompt, options, loop))
             if not isinstance(prompt, str):
@@ -90,19 +81,19 @@ class AdapterProxy(_Proxy):
             self._target = copy.copy(self._target)
             self._target.extraction_model = LMProxy(extractor, run, exchange)
 
-    def __call__(self, lm: dspy.BaseLM, *args: Any, **kwargs: Any) -> Any:
-        with self._predicting():
-            return self._target(self._model(lm), *args, **kwargs)
+    def __call__(self, lm: dspy.BaseLM, lm_kwargs: Any, signature: Any, demos: Any, inputs: Any) -> Any:
+        with self._predicting(signature, inputs):
+            return self._target(self._model(lm), lm_kwargs, signature, demos, inputs)
 
-    async def acall(self, lm: dspy.BaseLM, *args: Any, **kwargs: Any) -> Any:
-        with self._predicting():
-            return await self._target.acall(self._model(lm), *args, **kwargs)
+    async def acall(self, lm: dspy.BaseLM, lm_kwargs: Any, signature: Any, demos: Any, inputs: Any) -> Any:
+        with self._predicting(signature, inputs):
+            return await self._target.acall(self._model(lm), lm_kwargs, signature, demos, inputs)
 
     @contextmanager
-    def _predicting(self) -> Iterator[None]:
+    def _predicting(self, signature: Any, inputs: Any) -> Iterator[None]:
         token = _adapting.set(True)
         try:
-            with self._noting_failure():
+            with self._run.noting_failure(list(signature.output_fields), inputs):
                 yield
             self._run.parsed_calls += 1
         finally:

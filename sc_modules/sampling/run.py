@@ -1,5 +1,8 @@
 """One run of the program, and all that was seen of it."""
 
+from asyncio import AbstractEventLoop
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -7,6 +10,9 @@ import dspy
 
 from sc_modules.errors import UnsupportedProgramError
 from sc_modules.sampling.batching import Cohort
+from sc_modules.sampling.scope import Scope
+from sc_modules.sampling.slots import Slots
+from sc_modules.sampling.waiting import Steps
 
 
 class TraceStep(NamedTuple):
@@ -40,12 +46,12 @@ class Run:
     """Predictor calls that gave outputs."""
     raw_calls: int = 0
     """Model calls that didn't come through our adapter."""
-    last_call_error: Exception | None = None
-    """Set while the latest model call is a failed one, even if the program caught the error."""
+    failed_calls: dict[str, Exception] = field(default_factory=dict)
+    """Model calls that failed and weren't made good, even if the program caught the error."""
+    turn: Slots | None = None
+    """Under a token cap its calls take turns, since any one may need all that is left."""
     model: str | None = None
     tokens: int = 0
-    reserved: int = 0
-    """Tokens set aside for requests in flight."""
     limited: bool = False
     """Whether the allowance shortened its latest request's `max_tokens`."""
     logprobs: list[float] = field(default_factory=list)
@@ -56,7 +62,7 @@ class Run:
 
     @property
     def tokens_left(self) -> int | None:
-        return None if self.allowance is None else self.allowance - self.tokens - self.reserved
+        return None if self.allowance is None else self.allowance - self.tokens
 
     @property
     def steps(self) -> list[TraceStep]:
@@ -66,6 +72,21 @@ class Run:
     def fully_traced(self) -> bool:
         """Whether the trace holds all that models wrote."""
         return not self.raw_calls and len(self.trace) >= self.parsed_calls
+
+    @contextmanager
+    def noting_failure(self, *call: object) -> Iterator[None]:
+        """Only a later success of the same call makes a failure good."""
+        try:
+            yield
+        except Exception as error:
+            self.failed_calls[repr(call)] = error
+            raise
+        if self.failed_calls:
+            self.failed_calls.pop(repr(call), None)
+
+    def take_turn(self, held: ExitStack, scope: Scope, loop: AbstractEventLoop | None) -> Steps[None]:
+        if self.turn:
+            yield from self.turn.hold(held, scope, loop)
 
     def leave_cohort(self) -> None:
         if self.cohort:

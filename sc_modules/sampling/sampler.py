@@ -4,7 +4,7 @@ import time
 from asyncio import AbstractEventLoop
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, InvalidStateError
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -12,7 +12,9 @@ from typing import Any
 import dspy
 from dspy.adapters.utils import _get_adapter
 
+from sc_modules.core.policy import StopReason
 from sc_modules.core.report import Cost
+from sc_modules.errors import TokenCapError
 from sc_modules.sampling import logs
 from sc_modules.sampling.batching import FIRST_PATIENCE, Cohort
 from sc_modules.sampling.courier import Courier
@@ -50,19 +52,13 @@ class Sampler:
     ) -> None:
         self.runs: list[Run] = []
         self.last_wave: list[Run] = []
-        self.out_of_time = False
+        self.halted: StopReason | None = None
         self._program, self._args, self._inputs, self._lms, self._limits = program, args, inputs, lms, limits
         self._started, self._waves = time.monotonic(), 0
         self._warned: dict[str, object] = {}
         self.enclosing: Run | None
         self.enclosing, outer = dspy.settings.get(_ENCLOSING) or (None, None)
-        self._token_cap = limits.tokens
-        if self.enclosing:
-            self.enclosing.leave_cohort()
-            self.enclosing.calls += 1
-            caps = (limits.tokens, self.enclosing.tokens_left)
-            self._token_cap = min((cap for cap in caps if cap is not None), default=None)
-        self.scope = Scope(outer and outer.scope)
+        self.scope = Scope(outer and outer.scope, limits.seconds)
         self._meter = Meter(outer and outer.meter)
         slots = dict.fromkeys([limits.slots, *(outer.slots if outer else ())])
         self._exchange = Exchange(Courier(self.scope, self._meter, list(slots)), temperature)
@@ -70,52 +66,78 @@ class Sampler:
     @property
     def tokens_left(self) -> int | None:
         """Cached replies count, so that a repeated call draws the same samples."""
-        return None if self._token_cap is None else self._token_cap - sum(run.tokens for run in self.runs)
+        caps = [self._limits.tokens, self.enclosing.tokens_left if self.enclosing else None]
+        known = [cap for cap in caps if cap is not None]
+        return min(known) - sum(run.tokens for run in self.runs) if known else None
 
     def cost(self) -> Cost:
         return self._meter.cost(self._waves, time.monotonic() - self._started)
 
-    def close(self) -> None:
-        """Cancel whatever still runs."""
-        self.scope.cancel()
-        if self.enclosing:
-            self.enclosing.tokens += sum(run.tokens for run in self.runs)
+    def open(self, held: ExitStack, loop: AbstractEventLoop | None) -> Steps[None]:
+        """Begin the call. Closing `held` cancels whatever still runs."""
+        held.callback(self.scope.cancel)
+        if outer := self.enclosing:
+            outer.leave_cohort()
+            outer.calls += 1
+            yield from outer.take_turn(held, Scope(self.scope, None), loop)
+            held.enter_context(outer.noting_failure(id(self._program), self._args, self._inputs))
+            held.callback(self._charge, outer)
+
+    def _charge(self, outer: Run) -> None:
+        outer.tokens += sum(run.tokens for run in self.runs)
 
     def draw(self, size: int, loop: AbstractEventLoop | None) -> Steps[None]:
         """Add a whole wave to `runs`: taking whichever samples finish first would favour short answers."""
-        if self._seconds_left() == 0:
-            self.out_of_time = True
+        if self.scope.seconds_left == 0:
+            self.halted = "max_seconds"
             return
+        wave = yield from self._run_wave(size, loop)
+        # A prompt's size is known only once the program has made it, so a wave may prove too wide to start.
+        if all(isinstance(run.error, TokenCapError) and not run.tokens for run in wave):
+            if size > 1:
+                return (yield from self.draw(size // 2, loop))
+            self.halted = "max_total_tokens"
+            if self.runs:
+                return
+        if any(run.late for run in wave):
+            self.halted = "max_seconds"
+        self._waves += 1
+        self.last_wave = wave
+        self.runs += wave
+
+    def _run_wave(self, size: int, loop: AbstractEventLoop | None) -> Steps[list[Run]]:
         left = self.tokens_left
         wave = [
             self._new_run(len(self.runs) + i, None if left is None else left // size) for i in range(size)
         ]
         Cohort(wave, FIRST_PATIENCE)
-        self._waves += 1
         over = self.scope.watch(Future[None]())
         for run in wave:
             if loop and hasattr(self._program, "aforward"):
                 self.scope.in_task(partial(self._run_async, run, wave, over), loop)
             else:
                 self.scope.in_thread(partial(self._run_blocking, run, wave, over))
-        yield Wait(over, self._seconds_left())
-        self.scope.check()
+        yield Wait(over, self.scope.seconds_left)
+        if self.scope.cancelled.is_set():
+            raise Abandoned
         if objection := next((run.objection for run in wave if run.objection), None):
             raise objection
-        self.out_of_time = not over.done()
         late = TimeoutError(f"The sample didn't finish within max_seconds={self._limits.seconds}.")
         # A copy, since a late sample's thread may still write to the original.
-        self.last_wave = [run if run.done else replace(run, error=late, late=True) for run in wave]
-        self.runs += self.last_wave
-
-    def _seconds_left(self) -> float | None:
-        seconds = self._limits.seconds
-        return None if seconds is None else max(0, self._started + seconds - time.monotonic())
+        return [
+            run if run.done and not isinstance(run.error, Abandoned) else replace(run, error=late, late=True)
+            for run in wave
+        ]
 
     def _new_run(self, number: int, allowance: int | None) -> Run:
         outer = self.enclosing
         lm = self._lms[number % len(self._lms)] if self._lms else outer.lm if outer else None
-        return Run((*(outer.path if outer else ()), number), lm, allowance)
+        return Run(
+            (*(outer.path if outer else ()), number),
+            lm,
+            allowance,
+            turn=None if allowance is None else Slots(1),
+        )
 
     def _run_blocking(self, run: Run, wave: list[Run], over: Future[None]) -> None:
         with self._sampling(run, wave, over) as (args, inputs):
@@ -131,7 +153,7 @@ class Sampler:
             with dspy.context(**self._settings(run)):
                 yield _own_copy(list(self._args)), _own_copy(dict(self._inputs))
             # A fallback that the program returns for a failed call would make failures agree.
-            run.error = run.last_call_error or (None if run.calls else unvaried())
+            run.error = next(iter(run.failed_calls.values()), None if run.calls else unvaried())
         except BaseException as error:
             run.error = error
             if not isinstance(error, Exception | Abandoned):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import suppress
@@ -21,7 +22,8 @@ class Abandoned(BaseException):
 
 
 class Scope:
-    def __init__(self, parent: "Scope | None" = None) -> None:
+    def __init__(self, parent: "Scope | None", seconds: float | None) -> None:
+        self._deadline = None if seconds is None else time.monotonic() + seconds
         self.cancelled = Event()
         self._futures: list[Future[Any]] = []
         self._tasks: list[asyncio.Task[Any]] = []
@@ -46,27 +48,35 @@ class Scope:
         if tasks := [task for task in self._tasks if task.get_loop() is loop and not task.done()]:
             await asyncio.wait(tasks, timeout=_UNWIND_SECONDS)
 
+    @property
+    def seconds_left(self) -> float | None:
+        return None if self._deadline is None else max(0, self._deadline - time.monotonic())
+
     def check(self) -> None:
-        if self.cancelled.is_set():
+        """Samples watch the clock too, since one that blocks the caller's loop keeps the caller from it."""
+        if self.cancelled.is_set() or self.seconds_left == 0:
             raise Abandoned
 
     def result(self, future: Future[T]) -> Steps[T]:
         try:
-            yield Wait(self.watch(future))
+            self.watch(future)
+            while not future.done():
+                yield Wait(future, self.seconds_left)
+                self.check()
             self.check()
             return future.result()
         finally:
             future.cancel()
 
     def sleep(self, seconds: float) -> Steps[None]:
-        yield Wait(self.watch(Future[None]()), seconds)
+        yield Wait(self.watch(Future[None]()), min(seconds, self.seconds_left or seconds))
         self.check()
 
     def off_loop(self, work: Callable[[], T], loop: asyncio.AbstractEventLoop | None) -> Steps[T]:
         """Do blocking work in a thread if the caller is on a loop, and otherwise in place."""
         return (yield from self.result(self.in_thread(work))) if loop else work()
 
-    def in_thread(self, work: Callable[[], T]) -> Future[T]:
+    def in_thread(self, work: Callable[[], T], then: Callable[[], object] = lambda: None) -> Future[T]:
         """The future can be cancelled even while the work runs, which frees whoever waits for it."""
         future = self.watch(Future[T]())
 
@@ -79,6 +89,7 @@ class Scope:
                     future.set_exception(error)
                 else:
                     future.set_result(result)
+            then()
 
         _workers.threads.submit(copy_context().run, settle)
         return future

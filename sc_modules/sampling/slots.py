@@ -1,10 +1,14 @@
 """A cap on concurrent requests that threads and the tasks of any event loop share."""
 
+from asyncio import AbstractEventLoop
 from collections import deque
 from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from threading import RLock
 from typing import Any
+
+from sc_modules.sampling.scope import Scope
+from sc_modules.sampling.waiting import Steps, running_loop
 
 
 class Slots:
@@ -14,15 +18,18 @@ class Slots:
         self._queue: deque[Future[None]] = deque()
         self._lock = RLock()
 
-    def request(self) -> Future[None]:
-        """A claim that is done when a slot is free. `release` it whether or not it was granted."""
+    def hold(self, held: ExitStack, scope: Scope, loop: AbstractEventLoop | None) -> Steps[None]:
+        """Wait for a slot, and keep it until `held` closes."""
         claim = Future[None]()
         with self._lock:
             self._queue.append(claim)
             self._grant()
-        return claim
+        held.callback(self._release, claim)
+        # Blocking a running loop would stall the very tasks that hold the slots.
+        if not claim.done() and (loop or not running_loop()):
+            yield from scope.result(claim)
 
-    def release(self, claim: Future[None]) -> None:
+    def _release(self, claim: Future[None]) -> None:
         with self._lock:
             claim.cancel()
             self._holders.discard(claim)

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,17 +10,30 @@ import dspy
 from dspy.lm15 import Request
 
 DEFAULT_TEMPERATURE = 0.7
-# Below these, samples agree because of the setting and not because of the model.
-_LOWEST_INHERITED_TEMPERATURE = 0.5
-_LOWEST_TOP_P = 0.5
-_LOWEST_TOP_K = 10
+_LOWEST_INHERITED = 0.5
+# At these values, samples agree because of the setting and not because of the model.
+_NEAR_GREEDY: dict[str, Callable[[Any], bool]] = {
+    "top_p": lambda value: value < 0.5,
+    "top_k": lambda value: 0 < value < 10,
+    "min_p": lambda value: value > 0.3,
+    "do_sample": lambda value: not value,
+    "use_beam_search": bool,
+}
+_NESTED = frozenset({"extra_body", "options", "parameters", "generation_config"})
 
+_REFUSED = (
+    r"unsupported|(?:not|n't) (?:support|allow|permit|accept)|deprecated|unknown|unrecogni[sz]ed|unexpected|"
+    r"cannot both|only (?:be set|the default)"
+)
 _MENTIONS = {
     "logprobs": re.compile(r"log_?probs|log.probabilit", re.IGNORECASE),
     "n": re.compile(
         r"(?<![\\/])\bn\b|n_cmpl|candidate_?count|(?:one|multiple)(?: \w+)? (?:choice|candidate)", re.I
     ),
-    "temperature": re.compile(r"temperature", re.IGNORECASE),
+    # Only a refusal of the setting itself, and not a value out of range or a prompt about the weather.
+    "temperature": re.compile(
+        rf"(?:{_REFUSED}).{{0,60}}temperature|temperature.{{0,60}}(?:{_REFUSED})", re.I
+    ),
     "limit": re.compile(r"max_(?:\w+_)?tokens|maxOutputTokens|maximum context length", re.IGNORECASE),
 }
 
@@ -47,7 +61,7 @@ class Features:
             return replace(self, logprobs=False)
         if n > 1 and "n" in named:
             return replace(self, width=n // 2)
-        if self.temperature and "temperature" in named:
+        if self.temperature and "temperature" in named and not isinstance(error, dspy.LMServerError):
             return replace(self, temperature=False)
         # The model's own limit is then the tighter one.
         if limited and "limit" in named:
@@ -65,40 +79,33 @@ def vary(
     request: Request, features: Features, temperature: float | None, rollout: object, max_tokens: int | None
 ) -> Request:
     config = request.config
-    own = {
-        "temperature": config.temperature,
-        "top_p": config.top_p,
-        "top_k": config.top_k,
-        "seed": config.seed,
-    }
-    varied = _varied(own, features, temperature, rollout)
+    own = {name: getattr(config, name) for name in ("temperature", "top_p", "top_k", "seed")}
+    varied = dict.fromkeys(own) | _varied(own, features, temperature, rollout)
     extensions: Any = config.extensions
-    if extensions and isinstance(body := extensions.get("extra_body"), dict):
-        # A server such as vLLM lets these override the request's own.
-        overrides = _varied(
-            {name: body[name] for name in own if name in body}, features, temperature, rollout
-        )
-        body = {
-            name: value for name, value in (body | overrides).items() if name not in own or value is not None
-        }
-        extensions = {**extensions, "extra_body": body}
+    if extensions:
+        extensions = _varied(extensions, features, temperature, rollout)
     logprobs = features.alternatives if features.logprobs and config.logprobs is None else config.logprobs
-    config = replace(config, **varied, logprobs=logprobs, max_tokens=max_tokens, extensions=extensions)
+    config = replace(
+        config, **varied, logprobs=logprobs, max_tokens=max_tokens, extensions=extensions or None
+    )
     return replace(request, config=config)
 
 
 def _varied(
     settings: dict[str, Any], features: Features, temperature: float | None, rollout: object
 ) -> dict[str, Any]:
-    varied = dict(settings)
+    """Servers also take these in `extra_body` and the like, where they override the request's own."""
+    varied = {
+        name: _varied(value, features, temperature, rollout)
+        if name in _NESTED and isinstance(value, dict)
+        else value
+        for name, value in settings.items()
+        if value is None or not _NEAR_GREEDY.get(name, lambda _: False)(value)
+    }
     if "temperature" in settings:
-        own = settings["temperature"] or 0
-        chosen = temperature or (own if own >= _LOWEST_INHERITED_TEMPERATURE else DEFAULT_TEMPERATURE)
-        varied["temperature"] = chosen if features.temperature else None
-    if settings.get("top_p") is not None and settings["top_p"] < _LOWEST_TOP_P:
-        varied["top_p"] = None
-    if 0 < (settings.get("top_k") or 0) < _LOWEST_TOP_K:
-        varied["top_k"] = None
+        own = varied.pop("temperature") or 0
+        if features.temperature:
+            varied["temperature"] = temperature or (own if own >= _LOWEST_INHERITED else DEFAULT_TEMPERATURE)
     if settings.get("seed") is not None:
         # Scattered, not consecutive: servers give choice i the seed + i.
         varied["seed"] = zlib.crc32(repr((settings["seed"], rollout)).encode()) >> 2

@@ -82,6 +82,7 @@ def test_any_text_is_equivalent_to_itself_padded(text):
         ({"a": "I\u2019m sorry, but I can\u2019t help with that."}, "refused"),
         ({"a": "I cannot answer this."}, "refused"),
         ({"a": "", "b": "yes"}, None),
+        ({"a": "I'm sorry, but I can't provide a refund after 30 days."}, None),
         ({"a": None}, None),
         ({"a": "I can't help but agree."}, None),
     ],

@@ -1,6 +1,7 @@
 import asyncio
 import copy
 import json
+import re
 
 import dspy
 import pytest
@@ -125,3 +126,28 @@ def test_a_program_may_call_predictors_in_parallel():
 
     result = ask(exactly(3, program(forward, solve=chain())), answering("A", cache=True, batches=True))
     assert (votes(result), result.consistency.cost.output_tokens) == ([3], 6 * 9)
+
+
+def needs_a_hint(request):
+    return says("A" if "HINT" in request.system else "B")
+
+
+def test_gepa_improves_a_wrapped_program():
+    def metric(gold, pred, trace=None, pred_name=None, pred_trace=None):
+        return float(matches(gold, pred))
+
+    reflector = ScriptedLM([{"new_instruction": "HINT"}])
+    with dspy.context(lm=ScriptedLM(needs_a_hint)):
+        optimizer = dspy.GEPA(metric=metric, max_metric_calls=14, num_threads=1, reflection_lm=reflector)
+        assert optimizer.compile(exactly(3), trainset=TRAIN)(question="new").answer == "A"
+
+
+def test_mipro_improves_a_wrapped_program():
+    def propose(request):
+        outputs = request.system.partition("Your output fields are:")[2]
+        return dict.fromkeys(re.findall(r"^\d+\. `(\w+)`", outputs, re.MULTILINE), "HINT")
+
+    with dspy.context(lm=ScriptedLM(needs_a_hint)):
+        optimizer = dspy.MIPROv2(matches, prompt_model=ScriptedLM(propose), auto=None, num_candidates=3)
+        compiled = optimizer.compile(exactly(3), trainset=TRAIN, valset=TRAIN, num_trials=6, minibatch=False)
+        assert compiled(question="new").answer == "A"

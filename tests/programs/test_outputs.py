@@ -79,7 +79,7 @@ def with_extra(make, read=False):
     ("make", "read"),
     [
         (lambda i: [f"A is in passage {i}"], True),
-        (lambda i: f"passage {i}", True),
+        (lambda i: f"this is passage {i}", True),
         (lambda i: [f"passage {i}"], False),
         (lambda i: [{"id": i, "text": "a passage"}], False),
         (lambda i: i / 7, False),
@@ -98,6 +98,7 @@ def test_what_no_model_wrote_is_returned_but_not_voted_on(make, read):
         lambda n: int(n) > 1,
         lambda n: ["low", "high"][int(n) - 1],
         lambda n: [n],
+        lambda n: [["first document", "second document"][int(n) - 1]],
         lambda n: {"amount": int(n), "unit": "EUR"},
     ],
 )
@@ -133,3 +134,66 @@ def test_a_renamed_rationale_is_still_the_rationale():
 def test_a_plain_return_value_is_named_output():
     module = program(lambda self, question: self.solve(question=question).answer, solve=chain())
     assert ask(exactly(3, module), answering("A", "A", "B")).output == "A"
+
+
+def checked_later(self, question):
+    answer = self.first(question=question).solution.split()[-1]
+    return dspy.Prediction(answer=answer, valid=self.second(answer=answer).valid)
+
+
+def looked_up(self, question):
+    return dspy.Prediction(
+        rows=[["Ada"], ["Bo"]][int(self.first(question=question).solution[-1]) - 1], ok=True
+    )
+
+
+def from_the_rationale(self, question):
+    written = self.third(question=question)
+    return dspy.Prediction(value=int(written.reasoning[-1]) * 10, valid=written.valid)
+
+
+@pytest.mark.parametrize("forward", [checked_later, looked_up, from_the_rationale])
+def test_an_answer_that_the_program_works_out_is_voted_on(forward):
+    def respond(request):
+        asked = [name for name in ("solution", "reasoning", "valid") if f"<{name}>" in request.system]
+        return {name: "yes" if name == "valid" else f"it is {next(serial) % 2 + 1}" for name in asked}
+
+    serial = count()
+    stages = {
+        "first": "question -> solution",
+        "second": "answer -> valid",
+        "third": "question -> reasoning, valid",
+    }
+    module = program(forward, **{name: dspy.Predict(signature) for name, signature in stages.items()})
+    assert votes(ask(exactly(4, module), ScriptedLM(respond))) == [2, 2]
+
+
+def test_what_each_samples_own_query_retrieved_is_not_voted_on():
+    def forward(self, question):
+        query = self.search(question=question).query
+        found = ["Paris", f"All about {query}"]
+        answer = self.read(context="\n".join(found)).answer
+        return dspy.Prediction(
+            answer=answer, found=found, scores=[next(serial) / 7], seconds=next(serial) / 9
+        )
+
+    serial = count()
+    lm = ScriptedLM(lambda r: {"query": f"q{next(serial)}"} if "<query>" in r.system else {"answer": "Paris"})
+    module = program(
+        forward, search=dspy.Predict("question -> query"), read=dspy.Predict("context -> answer")
+    )
+    result = ask(exactly(3, module), lm)
+    assert votes(result) == [3]
+    assert "Not voted on: found, scores, seconds" in str(result.consistency)
+
+
+def test_a_judges_own_hallucination_output_is_never_taken_for_an_inner_verdict():
+    def forward(self, question):
+        return dspy.Prediction(answer=self.inner(question=question).answer, **self.judge(question=question))
+
+    lm = ScriptedLM(
+        lambda request: {"hallucination": False} if "hallucination" in request.system else says("A")
+    )
+    module = program(forward, inner=exactly(3), judge=dspy.Predict("question -> hallucination: bool"))
+    with pytest.raises(ValueError, match="prefix"):
+        ask(exactly(2, module), lm)

@@ -117,6 +117,54 @@ def test_a_fallback_for_a_failed_call_has_no_vote(line):
         ask(exactly(5, program(forward, solve=chain())), ScriptedLM([line]))
 
 
+@pytest.mark.parametrize("stage", [chain, lambda: exactly(2)])
+def test_another_calls_success_does_not_make_a_failure_good(stage):
+    def forward(self, question):
+        try:
+            answer = self.solve(question="hard").answer
+        except Exception:
+            answer = "unknown"
+        return dspy.Prediction(answer=answer, topic=self.solve(question="easy").answer)
+
+    lm = ScriptedLM(
+        lambda request: says("A") if "easy" in request.messages[-1].text else RuntimeError("down")
+    )
+    with pytest.raises(dspy.LMError, match="down"):
+        ask(exactly(3, program(forward, solve=stage())), lm)
+
+
+def test_the_same_call_on_another_model_makes_a_failure_good():
+    def forward(self, question):
+        try:
+            return self.solve(question=question)
+        except dspy.LMError:
+            return self.solve(question=question, lm=answering("A"))
+
+    assert votes(ask(exactly(3, program(forward, solve=chain())), answering(RuntimeError("down")))) == [3]
+
+
+def test_a_bug_in_the_program_costs_one_wave():
+    lm, buggy = (
+        answering("A"),
+        program(lambda self, question: self.solve(question=question).anser, solve=chain()),
+    )
+    with pytest.raises(AttributeError, match="anser"):
+        ask(SelfConsistent(buggy), lm)
+    assert len(lm.requests) == 3
+
+
+def test_a_wrong_name_among_several_models_is_raised_at_once():
+    typo = ScriptedLM([dspy.lm15.UnsupportedModelError("no such model")])
+    with pytest.raises(dspy.LMUnsupportedModelError):
+        ask(SelfConsistent(chain(), lms=[answering("A"), typo]), None)
+    assert len(typo.requests) == 1
+
+
+def test_a_threshold_out_of_reach_gets_a_warning():
+    with pytest.warns(UserWarning, match="at most 0.944"):
+        SelfConsistent(chain(), min_confidence=0.95)
+
+
 def test_samples_are_spread_over_models(call):
     one, other = answering("A", model="x/one"), answering("B", model="x/other")
     pinned = chain()
@@ -222,7 +270,7 @@ def test_only_modules_can_be_wrapped():
 
 def test_a_misnamed_input_is_an_error_before_any_request():
     lm = answering("A")
-    with pytest.raises(TypeError, match="'question' is missing, and 'query' is unknown"):
+    with pytest.raises(TypeError, match="'question' is missing"):
         ask(exactly(3), lm, query="q")
     assert not lm.requests
 

@@ -127,3 +127,43 @@ def test_cancelling_a_call_cancels_an_async_engines_requests_and_frees_their_slo
     started, stopped, module = [], [], exactly(5, max_concurrency=2)
     asyncio.run(main())
     assert votes(ask(module, answering("A"))) == [5]
+
+
+@pytest.mark.parametrize("stage", [chain, lambda: exactly(2)])
+def test_a_samples_parallel_calls_share_its_tokens(stage):
+    def forward(self, question):
+        parts = dspy.Parallel(disable_progress_bar=True)([(self.solve, {"question": q}) for q in "xyz"])
+        return dspy.Prediction(answer=[part.answer for part in parts])
+
+    module = exactly(3, program(forward, solve=stage()), max_total_tokens=10**6)
+    result = ask(module, ScriptedLM([Reply(says("A"), seconds=0.02)], batches=True))
+    assert (result.answer, votes(result)) == (["A"] * 3, [3])
+
+
+def test_a_long_prompt_gets_as_many_samples_as_fit():
+    result = ask(SelfConsistent(chain(), max_total_tokens=20_000), answering("A"), question="word " * 7000)
+    assert (votes(result), failures(result), result.consistency.stopped) == ([2], [], "max_total_tokens")
+
+
+def test_time_runs_out_for_a_program_that_blocks_the_loop():
+    class Blocking(dspy.Module):
+        async def aforward(self, question):
+            return chain()(question=question)
+
+    lm = ScriptedLM([Reply(says("A"), seconds=30)])
+    with dspy.context(lm=lm), pytest.raises(TimeoutError, match="max_seconds"):
+        asyncio.run(exactly(3, Blocking(), max_seconds=0.5).acall(question="q"))
+    assert len(lm.requests) == 1
+
+
+def test_an_abandoned_request_keeps_its_slot_until_it_ends(call):
+    released = threading.Event()
+    lm, module = (
+        ScriptedLM(lambda _: released.wait(30) and says("A"), batches=True),
+        exactly(1, max_concurrency=1, max_seconds=0.3),
+    )
+    for _ in range(3):
+        with pytest.raises(TimeoutError):
+            call(module, lm)
+    assert len(lm.requests) == 1
+    released.set()

@@ -37,7 +37,11 @@ def test_the_temperature_is_never_too_low_to_vary(own, option, sent):
 
 def test_greedy_settings_are_lifted_wherever_they_are_set():
     lm = answering(
-        "A", top_k=1, top_p=0.01, seed=7, extra_body={"top_k": 1, "seed": 7, "temperature": 0, "x": 1}
+        "A",
+        top_k=1,
+        top_p=0.01,
+        seed=7,
+        extra_body={"top_k": 1, "seed": 7, "temperature": 0, "min_p": 1, "x": 1},
     )
     ask(exactly(4, dspy.ChainOfThought("question -> answer", temperature=0)), lm)
     configs = [request.config for request in lm.requests]
@@ -103,6 +107,17 @@ def test_a_program_that_cannot_be_varied_is_an_error(call, forward):
     pinned.set_lm(lm)
     with pytest.raises(UnsupportedProgramError, match="varied"):
         call(exactly(3, program(forward, solve=pinned, model=lm)), lm)
+
+
+def test_one_stage_that_loses_the_context_is_an_error():
+    def forward(self, question):
+        return dspy.Prediction(**self.sort(question=question), **loses_the_context(self, question))
+
+    pinned = chain()
+    pinned.set_lm(answering("A", cache=True))
+    module = program(forward, sort=dspy.Predict("question -> topic"), solve=pinned)
+    with pytest.raises(UnsupportedProgramError, match=r"program\.solve\.predict ran outside"):
+        ask(exactly(3, module), ScriptedLM([{"topic": "sums"}]))
 
 
 def test_a_subclass_with_its_own_call_sees_every_request(call):

@@ -14,6 +14,10 @@ from tests.support.programs import ask, chain, exactly, failures, votes
 KEY = "sk-not-a-real-key-123456"
 
 
+def limit(body):
+    return body.get("max_tokens") or body.get("max_completion_tokens") or 0
+
+
 @pytest.fixture
 def pauses(monkeypatch):
     from sc_modules.sampling import faults
@@ -88,12 +92,45 @@ def test_a_rejected_feature_is_dropped_and_remembered(call, server, rejects, sta
 
 
 def test_a_token_cap_above_the_models_own_limit_is_not_sent(server):
+    server.respond = lambda body: (
+        error(400, "max_tokens is too large") if limit(body) > 8192 else agreeing(body)
+    )
+    lm = server.lm()
+    assert votes(ask(exactly(3, max_total_tokens=10**6), lm)) == [3]
+    ask(exactly(1, max_total_tokens=1000), lm)
+    assert limit(server.bodies[-1]) < 1000
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [error(400, "temperature: range: 0..1"), error(503, "Unsupported load: at what temperature is tin")],
+)
+def test_only_a_refusal_of_the_setting_drops_the_temperature(server, pauses, fault):
+    server.respond = lambda body: fault
+    with pytest.raises(dspy.LMError, match="temperature"):
+        ask(exactly(3), server.lm())
+    assert {body["temperature"] for body in server.bodies} == {0.7}
+
+
+def test_the_token_cap_holds_when_the_server_ignores_n(server):
     def respond(body):
-        asked = body.get("max_tokens") or body.get("max_completion_tokens")
-        return error(400, "max_tokens is too large") if asked else agreeing(body)
+        status, reply = completion([choice()])
+        reply["usage"] = {
+            "prompt_tokens": 200,
+            "completion_tokens": limit(body),
+            "total_tokens": 200 + limit(body),
+        }
+        return status, reply
 
     server.respond = respond
-    assert votes(ask(exactly(3, max_total_tokens=10**6), server.lm())) == [3]
+    cost = ask(exactly(3, max_total_tokens=12_300), server.lm()).consistency.cost
+    assert cost.input_tokens + cost.output_tokens <= 12_300
+
+
+def test_a_key_read_with_its_new_line_is_not_in_the_error(server):
+    with pytest.raises(dspy.LMError) as raised:
+        ask(exactly(1), server.lm("openai/m", engine="lm15", api_key=f"{KEY}\n", num_retries=0))
+    assert KEY not in str(raised.value)
 
 
 @pytest.mark.parametrize(

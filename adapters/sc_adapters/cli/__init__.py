@@ -1,5 +1,5 @@
 """The `selfconsistent` command."""
 
-from sc_adapters.cli.main import main
+from sc_adapters.cli.main import console, main
 
-__all__ = ["main"]
+__all__ = ["console", "main"]

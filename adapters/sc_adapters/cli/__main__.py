@@ -1,5 +1,3 @@
-import sys
+from sc_adapters.cli import console
 
-from sc_adapters.cli import main
-
-sys.exit(main())
+console()

@@ -1,8 +1,10 @@
 """Parse the command line, and turn errors into one message and an exit status."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from sc_adapters.cli import ask
 from sc_modules.core.text import one_line
@@ -27,3 +29,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"selfconsistent: error: {one_line(str(error) or repr(error), 600)}", file=sys.stderr)
         return _FAILED
     return status
+
+
+def console() -> NoReturn:
+    status = main()
+    if status in (_FAILED, _INTERRUPTED):
+        # Python would wait for a download that can't be cancelled.
+        sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)

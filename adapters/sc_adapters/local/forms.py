@@ -33,9 +33,9 @@ class Blank:
     def end_of(self, text: str) -> int | None:
         """Where the value ends in what the model has written so far, if it has ended."""
         markers = self.markers
-        # A small model misnames closing tags, so any one ends a value that holds no markup.
+        # A small model misnames closing tags, so any that starts a line ends a value with no markup.
         if self.closing.startswith("\n</") and not _OPEN_TAG.search(text):
-            markers += ("</",)
+            markers += ("\n</",)
         return min((text.index(marker) for marker in markers if marker in text), default=None)
 
 

@@ -33,7 +33,9 @@ class LocalLM(dspy.LM):
         **options: Any,
     ) -> None:
         if not all(find_spec(package) for package in _EXTRA):
-            raise ImportError("The in-process model needs the `local` extra: pip install 'sc-modules[local]'")
+            raise ImportError(
+                "The in-process model needs sc-modules[local]. In a clone: pip install '.[local]'"
+            )
         self._local = LocalEngine(fspath(source), device, quantize)
         super().__init__(
             f"local/{self._local.source}",

@@ -8,7 +8,8 @@ from sc_modules.core.samples import Failure
 _REFUSAL = re.compile(
     r"(?:(?:i'm|i am) sorry|sorry|i apologi[sz]e|unfortunately)?[,.]? ?(?:but )?"
     r"i(?: can't| cannot| can not| won't| will not|(?:'m| am) (?:unable|not able) to) "
-    r"(?:help(?! but)|assist|answer|comply|provide|fulfil)"
+    r"(?:help|assist|answer|comply|provide|fulfill?)(?: you)?(?: with)?"
+    r"(?: (?:that|this|your|the))?(?: (?:request|question|information))?(?:[.!]|$)"
 )
 
 
@@ -17,6 +18,6 @@ def abstention(answer: Mapping[str, object]) -> Failure | None:
     texts = [value.strip() for value in answer.values() if isinstance(value, str)]
     if len(texts) == len(answer) and not any(texts):
         return Failure(kind="no answer", message="The answer is blank.")
-    if any(_REFUSAL.match(text[:80].lower().replace("\u2019", "'")) for text in texts):
+    if any(_REFUSAL.match(text[:120].lower().replace("\u2019", "'")) for text in texts):
         return Failure(kind="refused", message="The model declined to answer.")
     return None

@@ -34,7 +34,8 @@ def test_a_question_cannot_rewrite_the_form():
     ("written", "value"),
     [
         ("Since 2 < 3", None),
-        ("So.\n</", "So.\n"),
+        ("So.\n</", "So."),
+        ("Use </div>", None),
         ("So.<answer>", "So."),
         ("<b>So</b>", None),
         ("<b>So</reasoning>", "<b>So"),
