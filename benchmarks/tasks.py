@@ -6,6 +6,7 @@ import math
 import random
 import re
 from pathlib import Path
+from typing import Any
 
 import dspy
 
@@ -16,10 +17,14 @@ def program() -> dspy.ChainOfThought:
     return dspy.ChainOfThought("question -> answer", rationale_field_type=str)
 
 
+def rows_of(path: Path) -> list[dict[str, Any]]:
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
 def svamp(data: Path, count: int) -> list[dict[str, str]]:
     """The first `count` questions of one fixed shuffle."""
-    with gzip.open(data / "tasks" / "svamp.jsonl.gz", "rt", encoding="utf-8") as lines:
-        rows = [json.loads(line) for line in lines]
+    rows = rows_of(data / "tasks" / "svamp.jsonl.gz")
     random.Random(0).shuffle(rows)
     return rows[:count]
 

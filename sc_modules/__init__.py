@@ -4,33 +4,44 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sc_modules.core.answers import equivalent
+    from sc_modules.catalogue import same_answer
+    from sc_modules.core.answers import ByComparison, ByKey, Exact, extract_answer
     from sc_modules.core.report import Report
-    from sc_modules.errors import TokenCapError, UnsupportedProgramError, UnusableReplyError
+    from sc_modules.core.samples import Sample
+    from sc_modules.errors import (
+        MissingEvidenceError,
+        TokenCapError,
+        UnsupportedProgramError,
+        UnusableReplyError,
+    )
     from sc_modules.programs.self_consistent import SelfConsistent
+    from sc_modules.standalone import equivalent, vote
 
 __all__ = [
+    "ByComparison",
+    "ByKey",
+    "Exact",
+    "MissingEvidenceError",
     "Report",
+    "Sample",
     "SelfConsistent",
     "TokenCapError",
     "UnsupportedProgramError",
     "UnusableReplyError",
     "equivalent",
+    "extract_answer",
+    "same_answer",
+    "vote",
 ]
 
-# Names load on first use, so that the core can be imported without DSPy.
-_HOMES = {
-    "Report": "core.report",
-    "SelfConsistent": "programs.self_consistent",
-    "TokenCapError": "errors",
-    "UnsupportedProgramError": "errors",
-    "UnusableReplyError": "errors",
-    "equivalent": "core.answers",
-}
+# Names load on first use, from the lightest module that has them, so that the core needs no DSPy.
+_HOMES = ("errors", "core.samples", "core.answers", "catalogue", "standalone", "programs.self_consistent")
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _HOMES:
+        if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        modules = (import_module(f"{__name__}.{home}") for home in _HOMES)
+        globals()[name] = next(getattr(module, name) for module in modules if hasattr(module, name))
+        return globals()[name]

@@ -17,3 +17,7 @@ class UnusableReplyError(RuntimeError):
     def __init__(self, message: str, kind: Literal["cut off", "refused", "error"] = "error") -> None:
         super().__init__(message)
         self.kind = kind
+
+
+class MissingEvidenceError(ValueError):
+    """A voter or a score lacks its input: log-probabilities, rationales, numbers or a model."""

@@ -4,6 +4,9 @@ from statistics import fmean
 
 from sc_modules.core.voting import Tally
 
+DEFAULT_THRESHOLD = 0.7
+"""Flags a tie and a lone sample, and passes four of five."""
+
 CEILING = 0.98
 """However many samples agree: about 2% of unanimous answers are wrong even on GSM8K."""
 

@@ -9,8 +9,10 @@ from pydantic import BaseModel
 from sc_modules.core.confidence import confidence
 from sc_modules.core.policy import StopReason
 from sc_modules.core.samples import Failure
+from sc_modules.core.scores import Score
 from sc_modules.core.text import as_text, one_line
 from sc_modules.core.voting import Tally
+from sc_modules.errors import MissingEvidenceError
 
 _GROUPS_SHOWN = 8
 
@@ -71,10 +73,20 @@ class Report(BaseModel, frozen=True):
     samples: tuple[SampleRecord, ...]
     stopped: StopReason
     cost: Cost
+    scores: dict[str, float] = {}
+    """Those that were asked for, by name."""
+    notes: tuple[str, ...] = ()
+    """What couldn't be compared or scored as well as it might have been."""
 
     @classmethod
     def of(
-        cls, tally: Tally, min_confidence: float, not_voted: Sequence[str], stopped: StopReason, cost: Cost
+        cls,
+        tally: Tally,
+        min_confidence: float,
+        not_voted: Sequence[str],
+        stopped: StopReason,
+        cost: Cost,
+        scores: Sequence[Score] = (),
     ) -> Self:
         samples = tuple(
             SampleRecord.model_validate(
@@ -90,7 +102,13 @@ class Report(BaseModel, frozen=True):
             Vote(answer=samples[group.members[0]].answer, samples=group.members, weight=group.weight)
             for group in tally.groups
         )
-        chance = confidence(tally)
+        chance, measured, notes = confidence(tally), {}, list(tally.notes)
+        for score in scores:
+            try:
+                measured[score.name] = score.score(tally)
+            except MissingEvidenceError as error:
+                # A score only describes the vote, so the answer stands without it.
+                notes.append(str(error))
         return cls(
             confidence=chance,
             min_confidence=min_confidence,
@@ -101,7 +119,17 @@ class Report(BaseModel, frozen=True):
             samples=samples,
             stopped=stopped,
             cost=cost,
+            scores=measured,
+            notes=tuple(notes),
         )
+
+    @property
+    def answer(self) -> str | None:
+        """The winning answer as text, or as JSON if it has several fields."""
+        if not self.votes:
+            return None
+        fields = self.votes[0].answer
+        return as_text(next(iter(fields.values())) if len(fields) == 1 else fields)
 
     def __str__(self) -> str:
         verdict, relation = ("FLAGGED", "is below") if self.hallucination else ("Not flagged", "meets")
@@ -123,6 +151,9 @@ class Report(BaseModel, frozen=True):
             lines.append(f"Not voted on: {one_line(', '.join(left_out), 400)}")
         if (trust := min((sample.trust for sample in self.samples), default=1)) < 1:
             lines.append(f"Votes inside the program: confidence as low as {trust:.2f}")
+        if self.scores:
+            lines.append("Scores: " + ", ".join(f"{name} {value:.2f}" for name, value in self.scores.items()))
+        lines += [one_line(note, 300) for note in self.notes]
         return "\n".join([*lines, f"Stopped: {self.stopped}. Cost: {self.cost}"])
 
     def __repr__(self) -> str:

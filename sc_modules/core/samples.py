@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
@@ -29,3 +29,12 @@ class Sample:
     """Its output tokens and its share of the input tokens, cached or not."""
     trust: float = 1.0
     """The lowest confidence of any vote that was held inside the sample."""
+
+    @classmethod
+    def of(cls, answer: object, rationale: str | None = None, mean_logprob: float | None = None) -> Self:
+        """A sample with one field, named `answer`."""
+        return cls({"answer": answer}, rationale, mean_logprob=mean_logprob)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.answer, Mapping):
+            raise TypeError("A Sample's answer maps fields to values. For one value, use Sample.of(value).")

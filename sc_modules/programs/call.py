@@ -4,6 +4,7 @@ from asyncio import AbstractEventLoop
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -20,6 +21,7 @@ from sc_modules.programs.failures import commonest_error, failure_of, is_hopeles
 from sc_modules.programs.options import Options
 from sc_modules.programs.outputs import Outputs, voted_fields
 from sc_modules.sampling import Limits, Run, Sampler, Slots
+from sc_modules.sampling.scope import Scope
 from sc_modules.sampling.waiting import Steps, run_async, run_blocking
 
 
@@ -53,13 +55,15 @@ class Call:
 
     def _vote(self, loop: AbstractEventLoop | None) -> Steps[dspy.Prediction]:
         policy, tally = self._options.policy, count([])
-        sampler = self._sampler
+        # Judging may run small models, and must finish even when the time for sampling is up.
+        sampler, judging = self._sampler, Scope(None, None)
         with ExitStack() as held:
             yield from sampler.open(held, loop)
             while isinstance(move := policy.next_move(self._evidence(tally)), Draw):
                 yield from sampler.draw(move.samples, loop)
-                tally = self._count()
-            return self._result(tally, move.reason)
+                tally = yield from judging.off_loop(self._count, loop)
+            report = yield from judging.off_loop(partial(self._report, tally, move.reason), loop)
+            return self._result(tally, report)
 
     def _evidence(self, tally: Tally) -> Evidence:
         sampler = self._sampler
@@ -70,11 +74,13 @@ class Call:
         runs, options = self._sampler.runs, self._options
         raise_misconfiguration(runs)
         self._outputs = {run: self._outputs.get(run) or Outputs(run) for run in runs if not run.error}
+        types: Mapping[str, object] = {}
         if finished := list(self._outputs.values()):
+            types = finished[0].types
             check_outputs(dict.fromkeys(name for outputs in finished for name in outputs.values), options)
             self._fields = options.fields or voted_fields(finished)
             self._watch.check(list(self._outputs), self._fields)
-        return count([self._sample(run) for run in runs], options.voter, options.key)
+        return count([self._sample(run) for run in runs], options.voter, options.compare, types)
 
     def _sample(self, run: Run) -> Sample:
         sample = Sample(
@@ -89,17 +95,21 @@ class Call:
         answer = {name: outputs.values[name] for name in self._fields if name in outputs.values}
         return replace(sample, answer=answer, rationale=outputs.rationale, failure=abstention(answer))
 
-    def _result(self, tally: Tally, stopped: StopReason) -> dspy.Prediction:
+    def _winner(self, tally: Tally) -> Run:
+        """If every finished sample abstained, one of them is returned, with a confidence of 0."""
+        return self._sampler.runs[tally.groups[0].members[0]] if tally.groups else next(iter(self._outputs))
+
+    def _report(self, tally: Tally, stopped: StopReason) -> Report:
         sampler, options = self._sampler, self._options
         if not sampler.runs:
             raise TimeoutError(f"max_seconds={options.max_seconds} ran out before any sample was drawn.")
         if not self._outputs:
             raise commonest_error(sampler.runs)
-        # If every finished sample abstained, one of them is returned, with a confidence of 0.
-        winner = sampler.runs[tally.groups[0].members[0]] if tally.groups else next(iter(self._outputs))
-        values = self._outputs[winner].values
-        not_voted = [name for name in values if name not in self._fields]
-        report = Report.of(tally, options.min_confidence, not_voted, stopped, sampler.cost())
+        not_voted = [name for name in self._outputs[self._winner(tally)].values if name not in self._fields]
+        return Report.of(tally, options.min_confidence, not_voted, stopped, sampler.cost(), options.scores)
+
+    def _result(self, tally: Tally, report: Report) -> dspy.Prediction:
+        sampler, options, winner = self._sampler, self._options, self._winner(tally)
         verdict = dict(
             zip(options.verdict_names, (report.confidence, report.hallucination, report), strict=True)
         )
@@ -109,7 +119,7 @@ class Call:
             outer.logprobs += winner.logprobs
             outer.model = winner.model
         _keep_trace(winner)
-        prediction = dspy.Prediction(values | verdict)
+        prediction = dspy.Prediction(self._outputs[winner].values | verdict)
         prediction._completions = getattr(winner.result, "_completions", None)
         return prediction
 

@@ -7,6 +7,7 @@ from typing import Any
 import dspy
 from dspy.adapters.utils import annotation_allows_none
 
+from sc_modules.core.answers import ByField
 from sc_modules.core.confidence import succession
 from sc_modules.errors import UnsupportedProgramError
 from sc_modules.programs.options import Options
@@ -37,8 +38,12 @@ def check_outputs(names: Collection[str], options: Options) -> None:
             f"The program has its own output named {taken[0]!r}. Rename ours with the prefix option: "
             "SelfConsistent(program, prefix='sc_') gives sc_confidence, sc_hallucination and sc_consistency."
         )
-    if unknown := [name for name in options.fields or () if name not in names]:
-        raise ValueError(f"fields: the program has no output {unknown[0]!r}. It has: {', '.join(names)}.")
+    compared = options.compare.comparers if isinstance(options.compare, ByField) else ()
+    for option, named in (("fields", options.fields or ()), ("compare", compared)):
+        if unknown := [name for name in named if name not in names]:
+            raise ValueError(
+                f"{option}: the program has no output {unknown[0]!r}. It has: {', '.join(names)}."
+            )
 
 
 def check_inputs(program: dspy.Module, args: Sequence[Any], inputs: Mapping[str, Any]) -> None:

@@ -1,12 +1,23 @@
 """`SelfConsistent`'s options, checked once, when it is made."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 import dspy
-from pydantic import BaseModel, Field, InstanceOf, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    Field,
+    InstanceOf,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
+from sc_modules.catalogue import comparer_for, scores_for, voter_for
+from sc_modules.core.answers import Comparer
 from sc_modules.core.policy import Policy
+from sc_modules.core.scores import Score
 from sc_modules.core.stopping import StoppingRule
 from sc_modules.core.voting import Voter
 
@@ -27,8 +38,9 @@ class Options(BaseModel, frozen=True, strict=True, allow_inf_nan=False):
     max_seconds: Annotated[float, Field(gt=0, le=1e6)] | None
     max_concurrency: _Count
     prefix: Annotated[str, Field(pattern=r"^([A-Za-z]\w*)?$")]
-    key: Callable[[object], Hashable]
-    voter: InstanceOf[Voter]
+    compare: Annotated[InstanceOf[Comparer], BeforeValidator(comparer_for)]
+    voter: Annotated[InstanceOf[Voter], BeforeValidator(voter_for)]
+    scores: Annotated[Sequence[InstanceOf[Score]], BeforeValidator(scores_for)]
     stop: InstanceOf[StoppingRule]
     backtrack: Literal[False]
 
@@ -39,7 +51,7 @@ class Options(BaseModel, frozen=True, strict=True, allow_inf_nan=False):
         except ValidationError as error:
             problem = error.errors()[0]
         # The value is left out: a model given in the wrong form may hold a key.
-        where = f"{problem['loc'][0]}: " if problem["loc"] else ""
+        where = f"{problem['loc'][0]}: " if problem["type"] != "value_error" else ""
         raise ValueError(where + problem["msg"].removeprefix("Value error, ").replace("Input should", "must"))
 
     @field_validator("fields", mode="before")

@@ -12,7 +12,7 @@ from typing import Any
 import dspy
 from pydantic import BaseModel
 
-from sc_modules.core.answers import answer_key
+from sc_modules.core.answers.records import exact_key
 from sc_modules.core.report import Report
 from sc_modules.sampling import Run
 from sc_modules.sampling.run import TraceStep
@@ -46,6 +46,12 @@ class Outputs:
     def rationale(self) -> str | None:
         return "\n\n".join(map(str, self._thoughts)) or None
 
+    @property
+    def types(self) -> dict[str, object]:
+        """The declared types of the predictors' outputs."""
+        fields = (step.predictor.signature.output_fields for step in self._steps)
+        return {name: field.annotation for outputs in fields for name, field in outputs.items()}
+
     def is_rationale(self, name: str) -> bool:
         value = self.values[name]
         if name in self._written_names:
@@ -58,7 +64,7 @@ class Outputs:
 
     def is_written(self, name: str) -> bool:
         """Whether the output is one of a predictor's, by name or by value."""
-        return name in self._written_names or answer_key(self.values[name]) in self.written_keys
+        return name in self._written_names or exact_key(self.values[name]) in self.written_keys
 
     def is_retrieved(self, name: str) -> bool:
         """Whether the output is text that a predictor read and none wrote, or comes along with such text."""
@@ -67,7 +73,7 @@ class Outputs:
         is_passage = incidental or not isinstance(value, str) or len(value.split()) >= _SHORTEST_PASSAGE
         if texts and is_passage and not all(_among(text, self._written, self._thoughts) for text in texts):
             read = [value for step in self._steps for value in step.inputs.values()]
-            if answer_key(value) in map(answer_key, read):
+            if exact_key(value) in map(exact_key, read):
                 return True
             incidental = incidental or all(_among(text, read) for text in texts)
         return incidental and self._shows_its_conclusion
@@ -77,14 +83,14 @@ class Outputs:
         """Whether all that the last predictor wrote is returned, so that no other output stands in for it."""
         if not (self.fully_traced and self._steps):
             return False
-        returned = {answer_key(value) for value in self.values.values()}
+        returned = {exact_key(value) for value in self.values.values()}
         return all(
-            name in self.values or answer_key(value) in returned for name, value in _written(self._steps[-1])
+            name in self.values or exact_key(value) in returned for name, value in _written(self._steps[-1])
         )
 
     @cached_property
     def written_keys(self) -> tuple[Hashable, ...]:
-        return tuple(answer_key(value) for _, value in self._written)
+        return tuple(exact_key(value) for _, value in self._written)
 
     @cached_property
     def _written(self) -> list[tuple[str, Any]]:
@@ -113,7 +119,7 @@ def _is_noise(name: str, runs: Sequence[Outputs]) -> bool:
     """Whether the output, like a timing or an id, differs between runs whose models wrote the same."""
     first_seen: dict[Hashable, Hashable] = {}
     for run in runs:
-        key = answer_key(run.values[name])
+        key = exact_key(run.values[name])
         written = (run.written_keys, run.rationale)
         if run.fully_traced and run.written_keys and first_seen.setdefault(written, key) != key:
             return True

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import dspy
 
-from sc_modules.core.answers import AnswerKey, answer_key
+from sc_modules.catalogue import ComparerChoice, ScoreChoice, VoterChoice
+from sc_modules.core.confidence import DEFAULT_THRESHOLD
 from sc_modules.core.stopping import Lead, StoppingRule
-from sc_modules.core.voting import Majority, Voter
 from sc_modules.programs import saving
 from sc_modules.programs.call import Call
 from sc_modules.programs.checks import check_program
@@ -29,7 +29,7 @@ class SelfConsistent(dspy.Module):
         *,
         max_samples: int = 16,
         min_samples: int | None = None,
-        min_confidence: float = 0.7,
+        min_confidence: float = DEFAULT_THRESHOLD,
         fields: str | Sequence[str] | None = None,
         temperature: float | None = None,
         lms: Sequence[dspy.BaseLM] | None = None,
@@ -37,8 +37,9 @@ class SelfConsistent(dspy.Module):
         max_seconds: float | None = None,
         max_concurrency: int = 64,
         prefix: str = "",
-        key: AnswerKey = answer_key,
-        voter: Voter = Majority(),
+        compare: ComparerChoice = None,
+        voter: VoterChoice = "majority",
+        scores: ScoreChoice = (),
         stop: StoppingRule = Lead(),
         backtrack: Literal[False] = False,
     ) -> None:

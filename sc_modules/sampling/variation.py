@@ -80,7 +80,7 @@ def vary(
 ) -> Request:
     config = request.config
     own = {name: getattr(config, name) for name in ("temperature", "top_p", "top_k", "seed")}
-    varied = dict.fromkeys(own) | _varied(own, features, temperature, rollout)
+    varied: dict[str, Any] = dict.fromkeys(own) | _varied(own, features, temperature, rollout)
     extensions: Any = config.extensions
     if extensions:
         extensions = _varied(extensions, features, temperature, rollout)
@@ -95,7 +95,7 @@ def _varied(
     settings: dict[str, Any], features: Features, temperature: float | None, rollout: object
 ) -> dict[str, Any]:
     """Servers also take these in `extra_body` and the like, where they override the request's own."""
-    varied = {
+    varied: dict[str, Any] = {
         name: _varied(value, features, temperature, rollout)
         if name in _NESTED and isinstance(value, dict)
         else value

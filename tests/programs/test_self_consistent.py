@@ -6,7 +6,7 @@ import pydantic
 import pytest
 from dspy.utils import DummyLM
 
-from sc_modules import Report, SelfConsistent, UnsupportedProgramError, UnusableReplyError
+from sc_modules import ByKey, Report, SelfConsistent, UnsupportedProgramError, UnusableReplyError
 from sc_modules.testing import Reply, ScriptedLM
 from tests.support.programs import answering, ask, chain, exactly, failures, program, says, votes
 
@@ -183,7 +183,7 @@ def test_the_seams_take_a_users_own_parts():
         def weigh(self, samples):
             return [len(sample.answer["answer"]) ** 2 for sample in samples]
 
-    module = SelfConsistent(chain(), key=lambda answer: answer[0], voter=Longest(), stop=AtOnce())
+    module = SelfConsistent(chain(), compare=ByKey(lambda answer: answer[0]), voter=Longest(), stop=AtOnce())
     result = ask(module, answering("a1", "a2", "b12345"))
     assert (result.answer, votes(result)) == ("b12345", [1, 2])
 

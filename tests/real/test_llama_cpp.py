@@ -10,7 +10,7 @@ import dspy
 import pytest
 
 from sc_adapters.cli import main
-from sc_modules import UnusableReplyError
+from sc_modules import ByKey, Exact, UnusableReplyError
 from tests.support.llama_server import SLOTS, llama_server
 from tests.support.programs import ask, exactly, program, votes
 
@@ -36,7 +36,7 @@ def completing(**options):
 
 
 def test_the_model_answers_with_log_probabilities_in_one_request(call, url):
-    module = exactly(SLOTS, completing(stop=[".", ","]), key=lambda answer: "Paris" in answer)
+    module = exactly(SLOTS, completing(stop=[".", ","]), compare=ByKey(lambda answer: "Paris" in answer))
     result = call(module, model(url, seed=1), question="What is the capital of France?")
     assert "Paris" in result.answer
     assert result.consistency.cost.requests == 1
@@ -45,7 +45,7 @@ def test_the_model_answers_with_log_probabilities_in_one_request(call, url):
 
 def test_more_samples_than_slots_are_all_independent_despite_greedy_settings(url):
     lm = model(url, temperature=0, seed=1, top_k=1)
-    module = exactly(3 * SLOTS, completing(stop=[".", "!", "\n"]), temperature=1.0)
+    module = exactly(3 * SLOTS, completing(stop=[".", "!", "\n"]), temperature=1.0, compare=Exact())
     result = ask(module, lm, question="Write a sentence about a strange animal.")
     assert sum(votes(result)) >= 10
     assert max(votes(result)) <= 2

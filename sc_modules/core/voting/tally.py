@@ -4,20 +4,14 @@ import math
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Protocol, runtime_checkable
 
-from sc_modules.core.answers import AnswerKey, answer_key
+from sc_modules.core.answers import Comparer, Field, SameAnswer
 from sc_modules.core.samples import Sample
 from sc_modules.core.text import as_text
 from sc_modules.core.voting.majority import Majority
-
-
-@runtime_checkable
-class Voter(Protocol):
-    def weigh(self, samples: Sequence[Sample]) -> Sequence[float]:
-        """One weight of zero or more for each sample. Failed samples aren't shown."""
+from sc_modules.core.voting.voter import Voter, checked_weights
 
 
 @dataclass(frozen=True)
@@ -31,61 +25,83 @@ class Group:
 class Tally:
     samples: tuple[Sample, ...]
     """Every sample drawn, failed ones too."""
-    groups: tuple[Group, ...]
+    groups: tuple[Group, ...] = ()
     """The winner first."""
-    agreement: Mapping[str, float]
+    agreement: Mapping[str, float] = field(default_factory=dict)
     """For each field, the share of all samples that gave the winner's value."""
+    notes: tuple[str, ...] = ()
 
     @property
     def votes(self) -> int:
         return sum(len(group.members) for group in self.groups)
 
+    @property
+    def winner(self) -> Sample | None:
+        return self.samples[self.groups[0].members[0]] if self.groups else None
 
-def count(samples: Sequence[Sample], voter: Voter | None = None, key: AnswerKey = answer_key) -> Tally:
+
+def count(
+    samples: Sequence[Sample],
+    voter: Voter | None = None,
+    compare: Comparer | None = None,
+    types: Mapping[str, object] | None = None,
+) -> Tally:
     """Samples are in one group when all their fields agree. The order of the samples decides nothing."""
-    keys = {
-        position: {name: key(value) for name, value in sample.answer.items()}
-        for position, sample in enumerate(samples)
-        if sample.failure is None
-    }
-    if not keys:
-        return Tally(tuple(samples), (), {})
-    weights = dict(zip(keys, _weigh(voter or Majority(), [samples[at] for at in keys]), strict=True))
+    voting = {position: sample for position, sample in enumerate(samples) if sample.failure is None}
+    if not voting:
+        return Tally(tuple(samples))
+    weights = dict(zip(voting, checked_weights(voter or Majority(), list(voting.values())), strict=True))
+    labels, notes = _labels(voting, compare or SameAnswer(), types or {})
     members: defaultdict[Hashable, list[int]] = defaultdict(list)
-    for position, fields in keys.items():
+    for position, fields in labels.items():
         members[frozenset(fields.items())].append(position)
-    spellings = {position: as_text(samples[position].answer) for position in keys}
+    groups = _ranked(list(members.values()), voting, weights)
+    agreement = {
+        name: sum(name in fields and fields[name] == label for fields in labels.values()) / len(samples)
+        for name, label in labels[groups[0].members[0]].items()
+    }
+    return Tally(tuple(samples), tuple(groups), agreement, tuple(sorted(notes)))
+
+
+def _labels(
+    samples: Mapping[int, Sample], compare: Comparer, types: Mapping[str, object]
+) -> tuple[dict[int, dict[str, Hashable]], set[str]]:
+    labels: dict[int, dict[str, Hashable]] = {position: {} for position in samples}
+    notes: set[str] = set()
+    for name in dict.fromkeys(name for sample in samples.values() for name in sample.answer):
+        values = {
+            position: sample.answer[name] for position, sample in samples.items() if name in sample.answer
+        }
+        grouping = compare.group(list(values.values()), Field(name, types.get(name)))
+        notes |= grouping.notes
+        for position, label in zip(values, grouping.labels, strict=True):
+            labels[position][name] = label
+    return labels, notes
+
+
+def _ranked(
+    members: list[list[int]], samples: Mapping[int, Sample], weights: Mapping[int, float]
+) -> list[Group]:
+    spellings = {position: as_text(sample.answer) for position, sample in samples.items()}
     usage = Counter(spellings.values())
 
     def merit(position: int) -> tuple[float, ...]:
-        logprob = samples[position].mean_logprob
+        logprob, spelling = samples[position].mean_logprob, spellings[position]
         # The checksum is a tie-break that depends on neither arrival nor the alphabet.
-        checksum = zlib.crc32(spellings[position].encode())
-        return (
-            weights[position],
-            usage[spellings[position]],
-            -math.inf if logprob is None else logprob,
-            checksum,
-        )
+        checksum = zlib.crc32(spelling.encode())
+        return weights[position], usage[spelling], -math.inf if logprob is None else logprob, checksum
 
     def standing(group: Group) -> tuple[float, ...]:
         known = [p for at in group.members if (p := samples[at].mean_logprob) is not None]
-        return group.weight, fmean(known) if known else -math.inf, merit(group.members[0])[-1]
+        return (
+            group.weight,
+            len(group.members),
+            fmean(known) if known else -math.inf,
+            merit(group.members[0])[-1],
+        )
 
     groups = [
         Group(tuple(sorted(positions, key=merit, reverse=True)), math.fsum(weights[at] for at in positions))
-        for positions in members.values()
+        for positions in members
     ]
-    groups.sort(key=standing, reverse=True)
-    agreement = {
-        name: sum(name in fields and fields[name] == value for fields in keys.values()) / len(samples)
-        for name, value in keys[groups[0].members[0]].items()
-    }
-    return Tally(tuple(samples), tuple(groups), agreement)
-
-
-def _weigh(voter: Voter, samples: Sequence[Sample]) -> list[float]:
-    weights = [float(weight) for weight in voter.weigh(samples)]
-    if len(weights) != len(samples) or not all(0 <= weight < math.inf for weight in weights):
-        raise ValueError(f"{type(voter).__name__}.weigh must return one finite weight >= 0 for each sample.")
-    return weights
+    return sorted(groups, key=standing, reverse=True)

@@ -1,0 +1,182 @@
+"""Bring the many ways to write mathematics to the one that the grammar reads, and tell it from other text."""
+
+import re
+
+GREEK = [
+    "alpha",
+    "beta",
+    "gamma",
+    "delta",
+    "epsilon",
+    "zeta",
+    "eta",
+    "theta",
+    "iota",
+    "kappa",
+    "lambda",
+    "mu",
+    "nu",
+    "xi",
+    "omicron",
+    "pi",
+    "rho",
+    "varsigma",
+    "sigma",
+    "tau",
+    "upsilon",
+    "phi",
+    "chi",
+    "psi",
+    "omega",
+]
+FUNCTIONS = [
+    "arcsin",
+    "arccos",
+    "arctan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "sin",
+    "cos",
+    "tan",
+    "cot",
+    "sec",
+    "csc",
+    "exp",
+    "log",
+    "ln",
+    "lg",
+    "abs",
+    "floor",
+    "ceil",
+    "max",
+    "min",
+    "gcd",
+    "lcm",
+    "cis",
+]
+
+_CHARACTERS = str.maketrans(
+    {chr(ord("\N{GREEK SMALL LETTER ALPHA}") + i): f"\\{name} " for i, name in enumerate(GREEK)}
+    | dict.fromkeys("\u00d7·⋅\u2217", "*")
+    | {"÷": "/", "√": r"\sqrt ", "∛": r"\sqrt[3]", "∞": r"\infty ", "⟨": "(", "⟩": ")", "…": r"\dots "}
+)
+_COMMANDS = {
+    "*": "cdot times ast",
+    "/": "div",
+    "±": "pm",
+    "∓": "mp",
+    "≤": "le leq leqslant",
+    "≥": "ge geq geqslant",
+    "<": "lt",
+    ">": "gt",
+    "≠": "ne neq",
+    "≈": "approx",
+    "∈": "in",
+    "\u222a": "cup",
+    "∩": "cap",
+    "\u2216": "setminus backslash",
+    "∅": "emptyset varnothing",
+    "(": "langle",
+    ")": "rangle",
+    "|": "mid vert lvert rvert",
+    "⌊": "lfloor",
+    "⌋": "rfloor",
+    "⌈": "lceil",
+    "⌉": "rceil",
+    " or ": "lor vee",
+    " and ": "land wedge",
+    r"\frac ": "dfrac tfrac cfrac",
+    r"\binom ": "dbinom tbinom",
+    r"\phi ": "varphi",
+    r"\epsilon ": "varepsilon",
+    r"\dots ": "ldots cdots",
+    r"\{": "lbrace",
+    r"\}": "rbrace",
+}
+_REPLACEMENTS = {name: symbol for symbol, names in _COMMANDS.items() for name in names.split()}
+_COMMAND = re.compile(r"\\\\|\\([A-Za-z]+)")
+_BARE_NAME = re.compile(rf"(?<![A-Za-z\\])(sqrt|pi|theta|alpha|beta|{'|'.join(FUNCTIONS)})(?![A-Za-z])")
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\*\*", "^"),
+        (r"_ ?\{ *\\?([A-Za-z]{3,}) *\}", r"_«\1»"),
+        (r"<=", "≤"),
+        (r">=", "≥"),
+        (r"(?<= )!=|(?<=[a-z])!=(?! )", "≠"),
+        (r"\+/?-(?<=/-)", "±"),
+        (r"(?<![\\\w])(?:[Ii]nfinity|inf|oo)\b", r"\\infty "),
+        (r"\\mathbb ?\{? ?R ?\}?|^[Aa]ll real numbers$", r"(-\\infty,\\infty)"),
+        (r"(\\frac|\\binom) *(\d) *(\d)", r"\1{\2}{\3}"),
+        (r"(\\frac *\{[^{}]*\}) *(\d)", r"\1{\2}"),
+        (r"\\sqrt *\[([^][]+)\]", r"\\root{\1}"),
+        (r"(?<![\d.^/,_])(\d+) (\d+)/(\d+)(?![\d.^])", r"\1\\frac{\2}{\3}"),
+        (r"(?<=\d) x (?=\d)", "*"),
+        (r"(\d+) ?° ?(\d+) ?'(?!')", r"(\1+\2/60)°"),
+        (
+            r"(\d*)\.(\d*)\\overline ?\{(\d+)\}",
+            lambda m: f"({m[1] or 0}.{m[2]}0+{int(m[3])}/{'9' * len(m[3])}{'0' * len(m[2])})",
+        ),
+        (r"\\begin\{[pb]?matrix\}|[(\[] ?\\begin\{array\}\{[lcr ]*\}", "⟦"),
+        (r"(?:\\\\ *)?(?:\\end\{[pb]?matrix\}|\\end\{array\} ?[)\]])", "⟧"),
+        (r"\\?\{ ?[a-z] ?(?:∈ ?\(-\\infty,\\infty\) ?)?[|:]([^|]*?[<>≤≥≠][^|]*?)\\?\}$", r"\1"),
+        (r"\\angle ?([A-Z]{1,3})\b", r"«angle \1»"),
+        (
+            r"(^|[,;] ?|\band )([A-Z]{2,3}(?= ?=)|(?!and )[A-Za-z][a-z]{2,}(?: [a-z]+){0,2}) ?(?::|=)",
+            r"\1«\2»=",
+        ),
+        (r",? *\b(and|or)\b", lambda m: " ∧ " if m[1] == "and" else " \u2228 "),
+    )
+]
+_THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)")
+# Phone numbers, ranges, dates, codes and paths, which only look like arithmetic.
+_IDENTIFIER = re.compile(
+    r"[+(]?\d[\d.]*\)?(?:[ -]\(?\d+\)?)*-\d[\d.]*|\d+ - \d+|\d+(?:/\d+){2,}|\d+\+|\d*[A-Z]{2,}\d*"
+    r"|(?=.*(?:[A-Z]|[a-z]{2}))[A-Za-z\d]+(?:-[A-Za-z\d]+)+|[A-Za-z]+(?:/[A-Za-z]+)+(?<=[A-Za-z]{2})"
+    r"|[A-Za-z ,;]+"
+)
+_WORD = re.compile(r"\\[A-Za-z]+|«[^»]*»|_ ?\{[^{}]*\}|([A-Za-z]{3,})")
+_ALGEBRA = re.compile(r"[\\^=]")
+_DEEPEST = 30
+
+
+def standardized(text: str) -> str | None:
+    """None for text that shouldn't be read as mathematics."""
+    text = _BARE_NAME.sub(r"\\\1 ", text.translate(_CHARACTERS))
+    if len(text) > 1 and _IDENTIFIER.fullmatch(text) and not _is_letter_list(text):
+        return None
+    text = _COMMAND.sub(lambda found: _REPLACEMENTS.get(found[1], found[0]), text)
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    if not re.search(r"[(\[]|\\\{", text):
+        text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text)
+    # Letters multiply, so a word would equal its anagrams. Three in a row can be "mgh"; more are a word.
+    words = [word for word in _WORD.findall(text) if word]
+    if any(
+        len(word) > 4 or not _ALGEBRA.search(text) or re.search("[aeiou].*[aeiou]", word) for word in words
+    ):
+        return None
+    return _with_paired_bars(text) if _depth(text) <= _DEEPEST else None
+
+
+def _is_letter_list(text: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z](?:(?:,? and |[,;] ?)[A-Za-z])+", text))
+
+
+def _depth(text: str) -> int:
+    depth = deepest = 0
+    for bracket in re.findall(r"[][(){}]", text):
+        depth += 1 if bracket in "([{" else -1
+        deepest = max(deepest, depth)
+    return deepest
+
+
+def _with_paired_bars(text: str) -> str:
+    first, *pieces = text.split("|")
+    depth = 0
+    for piece in pieces:
+        closes = depth and first.rstrip()[-1] not in "+-*/=<>(,⟪"
+        depth += -1 if closes else 1
+        first += ("⟫" if closes else "⟪") + piece
+    return first

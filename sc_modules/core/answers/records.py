@@ -1,0 +1,43 @@
+"""See any value as a plain record, a sequence or a single thing."""
+
+import dataclasses
+from collections.abc import Hashable, Mapping, Set
+from decimal import Decimal
+from typing import Any
+
+from pydantic import BaseModel
+
+
+def plain(value: Any) -> object:
+    """Models, dataclasses and `dspy.Example`s as dicts, and arrays as lists."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, BaseModel):
+        return dict(value)
+    if dataclasses.is_dataclass(value):
+        return {part.name: getattr(value, part.name) for part in dataclasses.fields(value)}
+    converter = getattr(value, "tolist", None) or getattr(value, "toDict", None)
+    return converter() if converter else value
+
+
+def exact_key(value: object) -> Hashable:
+    """Equal only for equal values, and hashable even if they aren't."""
+    kind, value = type(value).__qualname__, plain(value)
+    if isinstance(value, bool):
+        return bool, value
+    if isinstance(value, float | Decimal) and value != value:
+        return float, "nan"
+    if isinstance(value, Mapping):
+        return kind, frozenset((name, exact_key(item)) for name, item in value.items())
+    if isinstance(value, Set):
+        return set, frozenset(map(exact_key, value))
+    if isinstance(value, list | tuple):
+        return list, tuple(map(exact_key, value))
+    return value if isinstance(value, Hashable) else _Unhashable(value)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Unhashable:
+    """Leaves the comparison to the value's own `==`."""
+
+    value: object = dataclasses.field(hash=False)
