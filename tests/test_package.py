@@ -24,11 +24,18 @@ def imported_by(statement):
 
 
 def test_heavy_things_load_late():
-    assert not imported_by("from sc_modules import *; import sc_adapters.local") & {"torch", "litellm"}
+    assert not imported_by("from sc_modules import *; import sc_adapters.local") & {
+        "torch",
+        "litellm",
+        "sympy",
+        "scipy",
+    }
 
 
 def test_the_core_and_the_command_lines_help_load_no_dspy():
-    assert "dspy" not in imported_by("import sc_modules.core.report, sc_adapters.cli")
+    assert "dspy" not in imported_by(
+        "import sc_adapters.cli; from sc_modules import vote; vote([1], scores='entropy')"
+    )
 
 
 def test_every_exported_name_exists():
@@ -50,3 +57,14 @@ def test_the_examples_run(page, server, tmp_path, monkeypatch):
     runpy.run_path(str(script), run_name="__main__")
     for link in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / link).exists()
+
+
+def test_the_recipe_groups_code_by_its_behaviour():
+    behaviour = runpy.run_path(str(ROOT / "cookbook" / "group_code_by_behaviour.py"))["behaviour"]
+    library = "from statistics import median"
+    by_hand = "def median(xs):\n    s = sorted(xs)\n"
+    by_hand += "    h = len(s) // 2\n    return s[h] if len(s) % 2 else (s[h - 1] + s[h]) / 2"
+    codes = [library, f"```python\n{by_hand}\n```", "median = max", "def (", "def )"]
+    report = sc_modules.vote(codes, compare=sc_modules.ByKey(behaviour))
+    assert set(report.votes[0].samples) == {0, 1}
+    assert len(report.votes) == 4

@@ -219,7 +219,7 @@ def test_hostile_answers_finish_in_a_thread_under_a_memory_cap(tmp_path):
         resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
         hostile = ["9^" * 200 + "9", "9" + "!" * 900, "(10^{100})!", "(" * 400 + "1" + ")" * 400, "-" * 900 + "1"]
         hostile += [piece * (10**6 // len(piece)) for piece in ("9", "$", r"\boxed{", "a ", "1,", "answer is ")]
-        hostile += [f"x{piece * 9000}y" for piece in ("\n", " \t", r"\(", r"\[")]
+        hostile += [f"x{piece * 9000}y{ord(piece[-1])}" for piece in ("\n", " \t", r"\(", r"\[")]
         hostile += ["1e999999999", "(x+y)^{99999999}", "__import__('pathlib').Path('ran').touch()"]
         with ThreadPoolExecutor() as pool:
             print(len(set(pool.submit(SameAnswer().group, hostile, Field()).result().labels)) == len(hostile))
