@@ -1,10 +1,10 @@
 """When two answers are the same, and when one is no answer at all."""
 
 from sc_modules.core.answers.abstentions import abstention
+from sc_modules.core.answers.by_type import SameAnswer
 from sc_modules.core.answers.comparers import ByComparison, ByField, ByKey, Comparer, Exact, Field, Grouping
 from sc_modules.core.answers.extraction import extract_answer
 from sc_modules.core.answers.meaning import Meaning
-from sc_modules.core.answers.same_answer import SameAnswer
 
 __all__ = [
     "ByComparison",

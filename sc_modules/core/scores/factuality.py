@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from sc_modules.core.answers.same_answer import reading_of
+from sc_modules.core.answers.by_type import reading_of
 from sc_modules.core.models import Entailer
 from sc_modules.core.scores.score import lone_values
 from sc_modules.core.text import as_text

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from statistics import pvariance
 
-from sc_modules.core.answers.same_answer import reading_of
+from sc_modules.core.answers.by_type import reading_of
 from sc_modules.core.scores.score import Score, lone_values, pair_share, pairs_within
 from sc_modules.core.voting import Tally
 from sc_modules.errors import MissingEvidenceError
