@@ -37,12 +37,17 @@ def test_a_report_with_scores_round_trips():
         (["A"], {"scores": ["entropy", "entropy"]}, "same name"),
         (["A"], {"compare": str.lower}, "ByKey"),
         (["A"], {"min_confidence": 2}, "min_confidence"),
-        ([Sample.of("A", mean_logprob=0.9)], {"voter": "pc"}, "at most 0"),
     ],
 )
 def test_bad_input_is_named(samples, options, named):
     with pytest.raises(ValueError, match=named):
         vote(samples, **options)
+
+
+@pytest.mark.parametrize("logprob", [0.9, float("nan")])
+def test_a_log_probability_is_at_most_0(logprob):
+    with pytest.raises(ValueError, match="at most 0"):
+        Sample.of("A", mean_logprob=logprob)
 
 
 def test_without_the_extra_a_voter_says_so_and_prose_is_compared_by_wording(monkeypatch):

@@ -38,3 +38,5 @@ class Sample:
     def __post_init__(self) -> None:
         if not isinstance(self.answer, Mapping):
             raise TypeError("A Sample's answer maps fields to values. For one value, use Sample.of(value).")
+        if self.mean_logprob is not None and not self.mean_logprob <= 1e-6:
+            raise ValueError("mean_logprob must be None or a log-probability: a number that is at most 0.")

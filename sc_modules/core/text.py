@@ -1,12 +1,17 @@
 """Show a model's values as text, and as nothing but text."""
 
 import json
+from collections.abc import Mapping
 
 from pydantic_core import to_jsonable_python
 
 
 def as_text(value: object) -> str:
     """A string as it is, and anything else as JSON."""
+    if _is_huge(value):
+        return f"{value:#x}"
+    if isinstance(value, Mapping):
+        value = {name: as_text(item) if _is_huge(item) else item for name, item in value.items()}
     if not isinstance(value, str):
         try:
             value = to_jsonable_python(value, fallback=str, bytes_mode="base64")
@@ -14,6 +19,11 @@ def as_text(value: object) -> str:
             value = repr(value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text.encode(errors="replace").decode()
+
+
+def _is_huge(value: object) -> bool:
+    """Python refuses to print so many decimal digits."""
+    return isinstance(value, int) and value.bit_length() > 14_000
 
 
 def printable(text: str) -> str:

@@ -20,7 +20,7 @@ class Mentions:
         ("agreement", ["2", "2", None], 2 / 6),
         ("entropy", ["1/2", "0.5", "2", "3"], 1.5 * math.log(2)),
         # Likelihoods of A, B and an unseen answer: .7 * .7 * .15, .15 * .15 * .7 and .15 ** 3.
-        ("bayesian", ["A", "A", "B"], 0.0735 / (0.0735 + 0.01575 + 0.003375)),
+        (scores.BayesianPosterior(alternatives=2), ["A", "A", "B"], 0.0735 / (0.0735 + 0.01575 + 0.003375)),
         ("factuality", ["2", "2.0", "3", None], 0.5),
         (scores.Factuality(statement="3 kg"), ["2", "2", "3"], 1 / 3),
         (
@@ -39,6 +39,12 @@ class Mentions:
         ("numeric_stability", [9, 11], 1 - 1 / 100),
         (scores.NumericStability(reference_variance=4), [9, 11], 0.75),
         ("numeric_stability", [-1, 1], 0),
+        ("numeric_stability", ["5", "5", "cat", None], 0.5),
+        ("numeric_agreement", ["x = 5 cm", "It is 5 cm long.", "five"], 1),
+        ("numeric_agreement", ["9007199254740993 cm", "9007199254740992 cm"], 0),
+        ("symbolic_equivalence", ["x = 5", "5"], 1),
+        ("tree_similarity", ["-" * 990 + "5", "7", "7"], 2 / 6),
+        ("agreement", [10**5000, 10**5000], 1),
     ],
 )
 def test_a_score_has_its_worked_value(score, answers, expected):

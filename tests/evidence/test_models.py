@@ -30,6 +30,7 @@ def test_paraphrases_agree(a, b):
         ("The refund takes 14 days.", "The refund takes 15 days."),
         ("The report was written by Jon.", "The report was written by John."),
         ("Alice defeated Bob in the final.", "Bob defeated Alice in the final."),
+        ("The dose is 5 mg daily.", "The dose is 5 g daily."),
         ("The dose should be increased.", "The dose should be decreased."),
         ("The cat chased the dog.", "The cat was chased by the dog."),
         ("The patient has a fever.", "The patient has a fever and a rash."),

@@ -10,6 +10,8 @@ from enum import Enum
 from fractions import Fraction
 from typing import Any, Literal, get_args, get_origin
 
+from pydantic.alias_generators import to_snake
+
 from sc_modules.core.answers.comparers import Exact, Field, Grouping
 from sc_modules.core.answers.meaning import Meaning
 from sc_modules.core.answers.merging import merged, within_tolerance
@@ -18,9 +20,9 @@ from sc_modules.core.answers.records import exact_key, plain
 from sc_modules.core.answers.texts import read
 
 _IDENTIFIER_NAME = re.compile(
-    r"(?:^|_)(?:u?u?ids?|code|version|zip|postcode|phone|account|iban|sku|isbn|serial|key|token|password|path|"
-    r"url|filename|sql|regex|command)(?:_(?:number|no))?$",
-    re.IGNORECASE,
+    r"(?:^|_)(?:(?:u?u?id|identifier|code|version|zip|postcode|phone|account|iban|sku|isbn|serial|hash|api_key|"
+    r"password|file_?path|file_?name|url|sql|regex|command)(?:_number|_no)?|"
+    r"(?:order|invoice|part|tracking)_number)s?$"
 )
 _BY_WORDING = "Free text was compared by its wording. To compare its meaning, install sc-modules[semantic]."
 _LARGEST_RECORD = 5000
@@ -39,7 +41,7 @@ class SameAnswer:
             raise ValueError("rel_tol must be from 0 up to 1, and abs_tol finite and at least 0.")
 
     def group(self, values: Sequence[Any], field: Field) -> Grouping:
-        if _IDENTIFIER_NAME.search(field.name) or _is_choice(field.annotation):
+        if _IDENTIFIER_NAME.search(to_snake(field.name)) or _is_choice(field.annotation):
             return Exact().group(values, field)
         shapes: defaultdict[Hashable, list[int]] = defaultdict(list)
         for position, value in enumerate(values):
@@ -96,7 +98,8 @@ def reading_of(value: object) -> Reading:
         return read(value)
     if not _is_readable(value) or not isinstance(value, int | float | Decimal | Fraction):
         return Reading(exact_key(value))
-    return Reading.of_number(Fraction(str(value) if isinstance(value, float) else value))
+    number = Fraction(str(value) if isinstance(value, float) else value)
+    return Reading(number, number=number)
 
 
 def _is_readable(value: object) -> bool:

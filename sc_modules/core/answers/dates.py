@@ -6,25 +6,29 @@ from datetime import date, datetime
 
 from dateutil import parser
 
+from sc_modules.core.answers.maths import read_maths
+from sc_modules.core.answers.reading import Reading
+
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _NAMED = re.compile(
-    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}},? )?(?:the )?"
+    rf"(?:on )?(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}},? )?(?:the )?"
     rf"((?:{_MONTH} {_DAY}|{_DAY}[ -](?:of )?{_MONTH})(?:,?[ -]\d{{4}})?|{_MONTH},? \d{{4}})",
     re.IGNORECASE,
 )
-_YEAR_FIRST = re.compile(r"(\d{4})([-/])(\d{1,2})\2(\d{1,2})")
+_YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d{1,2})\2(\d{1,2})")
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4})")
 _TIME = re.compile(r"(\d{1,2})(?::([0-5]\d))?(?::([0-5]\d))? ?(?:([ap])\.?m)?", re.IGNORECASE)
 # These differ in every part, so a part that the text leaves out shows. The first is a leap year.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
 
 
-def date_key(text: str) -> Hashable | None:
+def read_date(text: str) -> Reading | None:
     try:
-        return _date(text) or _time(text)
+        day = _date(text)
     except (ValueError, OverflowError):
         return None
+    return Reading(day) if day else _time(text)
 
 
 def _date(text: str) -> Hashable | None:
@@ -48,11 +52,15 @@ def _date(text: str) -> Hashable | None:
     return None
 
 
-def _time(text: str) -> Hashable | None:
+def _time(text: str) -> Reading | None:
     found = _TIME.fullmatch(text)
     if not found or not (found[2] or found[4]) or (found[4] and not 1 <= int(found[1]) <= 12):
         return None
-    hour = int(found[1]) % 12 + 12 * (found[4].lower() == "p") if found[4] else int(found[1])
-    # "3:00" may be either half of the day.
-    certain = bool(found[4]) or hour > 12 or found[1].startswith("0")
-    return "time", hour, int(found[2] or 0), int(found[3] or 0), certain
+    hour, rest = int(found[1]), (int(found[2] or 0), int(found[3] or 0))
+    either_half = ("time of either half", hour % 12, rest)
+    if found[4] or found[1].startswith("0"):
+        hour = hour % 12 + 12 * (found[4].lower() == "p") if found[4] else hour
+        return Reading(("time", hour, rest), frozenset([either_half]))
+    # "5:12" may also be a ratio.
+    ratio = read_maths(text)
+    return Reading(("time", hour, rest) if hour > 12 else either_half, ratio.forms if ratio else frozenset())

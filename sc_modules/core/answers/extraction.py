@@ -1,84 +1,105 @@
-"""Find the final answer in free text."""
+"""Find the final answer that a text marks."""
 
 import re
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
-from sc_modules.core.answers.markup import math_spans, normalized
+from sc_modules.core.answers.markup import normalized, unemphasized
+from sc_modules.core.answers.units import is_known_unit
+
+DOUBT = re.compile(
+    r"\b(?:not?|never|neither|nor|none|nobody|nothing|cannot|or|if|unless|except|but|than|least|most|only|"
+    r"maybe|might|unlikely|doubt\w*|opposite|wrong|incorrect|exceed\w*|wait|actually|however|instead)\b|n't\b|\?",
+    re.IGNORECASE,
+)
+"""Words after which a value can't be taken at face value."""
 
 _BOX = re.compile(r"\\(?:boxed|fbox)\s*\{")
 _BRACE = re.compile(r"(?<!\\)[{}]")
+_BEFORE_BOX = re.compile(r"(?:\b[a-z] ?(?:[<>≤≥≠]|\\[lgn]eq?) ?|\\pm ?|(?<![\w)}])-)$")
+_AFTER_BOX = re.compile(
+    r"(?:\$|\\\))? ?(\\pi\b|\\?%|\^\{?\\circ\}?|°|hundred|thousand|[a-z]+illion|([A-Za-z]{2,}))"
+)
+_BETWEEN_BOXES = re.compile(r"(?:[\s,;${}]|\\[][(), ]|\\q?quad|\\text|and|or)*+")
 _MARKER = re.compile(
-    r"(?:^|(?<=[\s*#]))(?:(final answer|^####(?= *[-$\d]))(?:\W{0,3} is\b|\*{0,2}:|\*{0,2}\s*\n|(?<=#))"
-    r"|answer(?: is\b|\*{0,2}:))(?:\*\*(?=\s|:))?:?\s*",
+    r"(?:^|(?<=[\s*#]))(?:(final answer|^####(?= *[-$\d]))(?: is\b|:| *\n|(?<=#))|answer(?: is\b|:)"
+    r"|correct (?:choice|option) is\b):?\s*",
     re.IGNORECASE | re.MULTILINE,
 )
+_TAGGED = re.compile(r"<answer>((?:[^<]|<(?!/?answer>))*+)</answer>\s*$")
 _SIGN_OFF = re.compile(r"I hope it is correct\.?|<\|\w+\|>\w*", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\n[ \t]*\n")
+_EXPLANATION = re.compile(r",? (?:because|since)\b|\n(?:Explanation|Reason(?:ing)?|Justification):")
 _CODE = re.compile(r"```|^[ \t]*(?:def|class|import|return|function|#include)\b|[;{]$", re.MULTILINE)
-_QUANTITY = re.compile(r"(?<![\w.^/:-])-?[$€£]?\d(?:[\d,./:-]*\d)?(?:%|°|[a-z]{0,2}(?:\^\{?\d\}?)?(?!\w))")
-_DOUBT = re.compile(
-    r"\b(?:not?|never|neither|nor|cannot|or|if|unless|except|than|least|most|over|under|above|below|between|"
-    r"before|after|up to|maybe|might|minus|negative|half|twice|wrong|incorrect|false)\b|n't\b|\?",
-    re.IGNORECASE,
-)
-_COPULA = re.compile(r"(?:\b(?:is|are|was|be|equals)|[=:])\s{0,9}$")
-_STATED = re.compile(r"\b(?:is|are|was)\s+((?:[\w'-]+ ?){1,3})[.!]?$")
+
+
+class _Box(NamedTuple):
+    start: int
+    end: int
+    content: str
 
 
 def extract_answer(text: str) -> str | None:
-    """What `text` marks as its answer, with `\\boxed{}`, `####`, "the answer is" or "Answer:".
+    """What `text` marks as its answer, with `\\boxed{}`, `####`, `<answer>`, "the answer is" or "Answer:".
 
-    Several different answers, as in a question with parts, are all kept. Code has no final answer.
+    Several boxed answers, as in a question with parts, are all kept. Code has no final answer.
     """
     text = _SIGN_OFF.sub("", normalized(text))
-    boxes = _boxes(text)
-    markers = [] if is_code(text) else list(_MARKER.finditer(text))
-    final = next((marker for marker in reversed(markers) if marker[1]), None)
-    if final and (rest := text[final.end() :].strip()):
-        return ", ".join(_boxes(rest)) or rest
-    if boxes:
-        return ", ".join(boxes)
-    said = {text[marker.end() :].partition("\n")[0].strip(" .") for marker in markers}
-    return text[markers[-1].end() :].strip() or None if len(said) == 1 else None
+    if tagged := _TAGGED.search(text):
+        text = tagged[1]
+    elif is_code(text):
+        return _boxed(text)
+    text = unemphasized(text)
+    markers = [one for one in _MARKER.finditer(text) if not DOUBT.search(_clause_before(text, one.start()))]
+    if markers and (rest := text[markers[-1].end() :].strip()):
+        # Without a "final", markers that differ may answer different parts.
+        earlier = (text[one.end() : one.end() + 80].partition("\n")[0].strip(" .") for one in markers[:-1])
+        final = any(one[1] for one in markers)
+        if (final or not _BOX.search(rest)) and (final or all(map(rest.startswith, earlier))):
+            return _boxed(rest) or unexplained(rest)
+    return _boxed(text) or (text.strip() if tagged else None)
+
+
+def unexplained(text: str) -> str:
+    return _EXPLANATION.split(text, maxsplit=1)[0].strip()
 
 
 def is_code(text: str) -> bool:
     return "\n" in text and bool(_CODE.search(text))
 
 
-def first_sentence(text: str) -> str:
-    return _SENTENCE_END.split(text, maxsplit=1)[0]
+def _clause_before(text: str, position: int) -> str:
+    return re.split(r"[.,;:!?\n]", text[max(0, position - 60) : position])[-1]
 
 
-def stated_values(text: str) -> list[str]:
-    """Ways to read the one value that the last sentence asserts, the fullest first."""
-    sentence = _SENTENCE_END.split(text)[-1]
-    spans = math_spans(sentence)
-    outside = sentence
-    for span in spans:
-        outside = outside[: span.start()] + " " * len(span[0]) + outside[span.end() :]
-    if _DOUBT.search(outside):
-        return []
-    values = sorted([*spans, *_QUANTITY.finditer(outside)], key=lambda found: found.start())
-    if not values:
-        return [stated[1]] if (stated := _STATED.search(sentence)) else []
-    last = values[-1]
-    words = sentence[last.end() :].rstrip(".! ").split()
-    if len(values) > 1 and not (_COPULA.search(sentence[: last.start()]) and len(words) <= 2):
-        return []
-    return [
-        " ".join([last[0], *words[:count]]) for count in range(min(2, len(words)), min(1, len(words)) - 1, -1)
-    ] + ([last[0]] if words and words[0] in ("is", "and", "in", "of", "for", "as") else [])
+def _boxed(text: str) -> str | None:
+    boxes = _boxes(text)
+    contents = [box.content for box in boxes]
+    if len(set(contents)) <= 1:
+        return _in_context(text, boxes[-1]) if boxes else None
+    if all(_BETWEEN_BOXES.fullmatch(text, one.end, other.start) for one, other in pairwise(boxes)):
+        return ", ".join(contents)
+    return f"({', '.join(content for content, _ in groupby(contents))})"
 
 
-def _boxes(text: str) -> list[str]:
+def _in_context(text: str, box: _Box) -> str:
+    """With the sign or the unit that was left outside the box."""
+    before = _BEFORE_BOX.search(text[max(0, box.start - 12) : box.start])
+    after = _AFTER_BOX.match(text, box.end)
+    unit = (
+        after[1] if after and (not after[2] or is_known_unit(after[2])) and box.content[-1].isdigit() else ""
+    )
+    return f"{before[0] if before else ''}{box.content} {unit}".strip()
+
+
+def _boxes(text: str) -> list[_Box]:
     found, position = [], 0
     while box := _BOX.search(text, position):
-        depth, end = 1, len(text)
+        depth, position = 1, len(text)
         for brace in _BRACE.finditer(text, box.end()):
             depth += 1 if brace[0] == "{" else -1
             if not depth:
-                end = brace.start()
+                position = brace.start()
                 break
-        found.append(text[box.end() : end].strip())
-        position = end
-    return list(dict.fromkeys(filter(None, found)))
+        if content := text[box.end() : position].strip():
+            found.append(_Box(box.start(), position + 1, content))
+    return found

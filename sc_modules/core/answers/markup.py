@@ -16,6 +16,7 @@ _VARIANTS = str.maketrans(
         "\u201d": '"',
         "\u2044": "/",
         "º": "°",
+        "。": ".",
         "\u211d": r"\mathbb{R}",
     }
 )
@@ -37,7 +38,8 @@ _SIZING = re.compile(
 _SPACING = re.compile(r"(\\\\)|\\[,;: ]|\\q?quad|~(?!\d)|\\$")
 _FONT = re.compile(r"\\(?:mathbf|boldsymbol|bm|mathit|operatorname|boxed|fbox)\s*\{([^{}]*)\}")
 _TEXT = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|mathrm|mbox)\s*(?:\{\{([^{}]*)\}\}|\{([^{}]*)\})")
-_DEGREES = re.compile(r"\^\s*(?:\\(?:text)?circ|\{\s*\\(?:text)?circ\s*\}|°|\{°\})|\\degree")
+_DEGREES = re.compile(r"\^\s*(?:\\(?:text)?circ|\{\s*\\(?:text)?circ\s*\}|°|\{°\}|(?<=\d\^)o\b)|\\degree")
+_VECTOR_PRODUCT = re.compile(r"\\(?:times|cdot) ?\\mathbf\{[A-Za-z]")
 _ORDINAL = re.compile(r"(?<=\d)\^\{?\s*(st|nd|rd|th)\s*\}?$")
 
 
@@ -59,10 +61,17 @@ def math_spans(text: str) -> list[re.Match[str]]:
     return list(_MATH_SPAN.finditer(text))
 
 
+def unemphasized(text: str) -> str:
+    return _BOLD.sub(r"\1", text)
+
+
 def undressed(text: str) -> str:
     """The answer itself, on one line."""
     text = _MATH_SPAN.sub(lambda found: f" {found[found.lastindex or 0]} ", text)
-    text = _BOLD.sub(r"\1", text)
+    text = unemphasized(text)
+    # A bold letter in a product is a vector, and the order of its factors matters.
+    if _VECTOR_PRODUCT.search(text):
+        text = text.replace(r"\mathbf", r"\vec")
     if "\\" in text or "{,}" in text:
         text = _SPACING.sub(lambda found: found[1] or " ", _SIZING.sub("", text))
         text = _TEXT.sub(

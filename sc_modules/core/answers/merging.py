@@ -1,10 +1,10 @@
-"""From readings to groups, in time that grows with their number and not with their pairs."""
+"""From readings to groups, without comparing every pair."""
 
-import math
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import reduce
+from itertools import combinations
 
 from sc_modules.core.answers.reading import Reading
 
@@ -15,38 +15,41 @@ def merged(readings: Sequence[Reading]) -> list[Hashable]:
     So `5` joins `5 cm`, but stays alone beside both `5 cm` and `5 kg`: it could be either.
     """
     barer: dict[Hashable, frozenset[Hashable]] = {}
+    detailed: defaultdict[Hashable, dict[Hashable, Reading]] = defaultdict(dict)
     for reading in readings:
         barer[reading.key] = barer.get(reading.key, reading.barer) & reading.barer
+        if reading.details:
+            detailed[reading.barest][reading.key] = reading
+    pairs = [(key, form) for key, forms in barer.items() for form in forms if form in barer]
+    for alike in detailed.values():
+        pairs += [(a.key, b.key) for a, b in combinations(alike.values(), 2) if a.complements(b)]
     matches = {key: {key} for key in barer}
-    for key, forms in barer.items():
-        for form in forms:
-            if form in matches:
-                matches[key].add(form)
-                matches[form].add(key)
+    for one, other in pairs:
+        matches[one].add(other)
+        matches[other].add(one)
     labels = {key: frozenset(matched) for key, matched in matches.items()}
     return [labels[reading.key] for reading in readings]
 
 
 def within_tolerance(readings: Sequence[Reading], rel_tol: float, abs_tol: float) -> list[Reading]:
     """Give near numbers one value: the smallest that all of them are near, so nearness doesn't chain."""
-    anchors: dict[float, float] = {}
-    anchor = math.nan
+    relative, absolute = Fraction(str(rel_tol)), Fraction(str(abs_tol))
+    anchors: dict[Hashable, Fraction] = {}
+    anchor = None
     for number in sorted({reading.number for reading in readings if reading.number is not None}):
-        if not math.isclose(anchor, number, rel_tol=rel_tol, abs_tol=abs_tol):
+        if anchor is None or number - anchor > max(absolute, relative * max(abs(anchor), abs(number))):
             anchor = number
         anchors[number] = anchor
 
     def moved(reading: Reading) -> Reading:
         if reading.number is None:
             return reading
-        near = reduce(Reading.qualified, reading.details, Reading(("near", anchors[reading.number])))
-        # A percentage or an angle also matches its plain value.
-        scaled = {("near", anchors[n]) for form in reading.barer if (n := _as_float(form)) in anchors}
-        return replace(near, barer=near.barer | scaled)
+        barer = frozenset(anchors.get(form, form) for form in reading.barer)
+        if reading.prose:
+            return replace(reading, barer=barer)
+        near = Reading(anchors[reading.number])
+        for detail in reading.details:
+            near = near.qualified(*detail)
+        return replace(near, barer=(near.barer | barer) - {near.key})
 
     return [moved(reading) for reading in readings]
-
-
-def _as_float(form: Hashable) -> float:
-    number = Reading.of_number(form).number if isinstance(form, Fraction) else None
-    return math.nan if number is None else number

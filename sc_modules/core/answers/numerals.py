@@ -22,6 +22,8 @@ _SCALES = {
     "trillion": 10**12,
 }
 _SCALED = re.compile(rf"(?<![\d.,/])(\d[\d,]*(?:\.\d+)?) ({'|'.join(_SCALES)})\b(?! \d)", re.IGNORECASE)
+_LETTER_SCALES = {"k": "thousand", "m": "million", "b": "billion"}
+_MONEY_SCALE = re.compile(r"([$€£])(\d[\d,.]*)([kKmMB])\b(?![$^])")
 _PARTS = {"half": 2, "halve": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "seventh": 7}
 _PARTS |= {"eighth": 8, "ninth": 9, "tenth": 10}
 _DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
@@ -56,6 +58,9 @@ def printed_fraction(text: str, value: Fraction) -> Fraction | None:
 def in_digits(text: str) -> str:
     """Rewrite English number words: "minus two and a half", "3.5 million"."""
     text = _SCALED.sub(lambda found: _scaled(found[1], found[2]), text)
+    text = _MONEY_SCALE.sub(
+        lambda found: f"{found[1]}{_scaled(found[2], _LETTER_SCALES[found[3].lower()])}", text
+    )
     text = _FRACTION.sub(_fraction, text)
     if _NUMBER_WORD.search(text):
         text = re.sub(r"^a (?=dozen|hundred|thousand|million|billion)", "one ", text, flags=re.IGNORECASE)

@@ -12,35 +12,45 @@ class Reading:
     """Equal for answers that say exactly the same."""
     barer: frozenset[Hashable] = frozenset()
     """The keys of answers that leave out a detail of this one: `5` for `5 cm` and for `x = 5`."""
+    details: tuple[tuple[str, Hashable], ...] = ()
+    """Each detail's kind and value, the innermost first."""
     prose: str | None = None
     """Set for a sentence, which other words could say as well."""
-    number: float | None = None
-    """Set for one real number, with or without a unit."""
-    details: tuple[Hashable, ...] = ()
-    """Its unit, its name and the like, the innermost first."""
-
-    @classmethod
-    def of_number(cls, value: Fraction) -> Self:
-        return cls(value, number=float(value) if abs(value) < 1e300 else None)
+    number: Fraction | None = None
+    """Set if the answer states one real number. An irrational one is rounded to 70 digits."""
+    unit: Hashable = None
 
     @property
     def forms(self) -> frozenset[Hashable]:
         return self.barer | {self.key}
 
     @property
-    def barest(self) -> Hashable:
+    def barest(self) -> Any:
         """The key with every detail left out."""
         key: Any = self.key
         for _ in self.details:
             key = key[1]
-        bare: Hashable = key
-        return bare
+        return key
 
     def matches(self, other: "Reading") -> bool:
         """Not transitive: `5` matches `5 cm` and `5 kg`, which don't match each other."""
-        return self.key in other.forms or other.key in self.barer
+        return self.key in other.forms or other.key in self.barer or self.complements(other)
 
-    def qualified(self, detail: Hashable) -> Self:
-        """The same answer with a detail, such as a name, that other answers may leave out."""
-        barer = self.forms | {(detail, form) for form in self.barer}
-        return replace(self, key=(detail, self.key), barer=barer, prose=None, details=(*self.details, detail))
+    def complements(self, other: "Reading") -> bool:
+        """Whether they give one value, with different kinds of detail: `x = 5` and `5 cm`."""
+        own = dict(self.details)
+        return self.barest == other.barest and all(
+            own.get(kind, value) == value for kind, value in other.details
+        )
+
+    def qualified(self, kind: str, value: Hashable) -> Self:
+        """The same answer with a detail, such as a unit or a name, that other answers may leave out."""
+        detail = (kind, value)
+        return replace(
+            self,
+            key=(detail, self.key),
+            barer=self.forms | {(detail, form) for form in self.barer},
+            details=(*self.details, detail),
+            prose=None,
+            unit=value if kind == "unit" else self.unit,
+        )

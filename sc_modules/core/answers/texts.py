@@ -1,35 +1,30 @@
 """Read an answer's text as the first kind of thing that it can be."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
-from sc_modules.core.answers.dates import date_key
-from sc_modules.core.answers.extraction import extract_answer, first_sentence, is_code, stated_values
+from sc_modules.core.answers.choices import choice_of, truth_of
+from sc_modules.core.answers.dates import read_date
+from sc_modules.core.answers.extraction import DOUBT, extract_answer, is_code, unexplained
 from sc_modules.core.answers.markup import normalized, undressed
-from sc_modules.core.answers.maths import Node, list_key, parse, read_maths
-from sc_modules.core.answers.numerals import in_digits, numeral, printed_fraction
+from sc_modules.core.answers.maths import Node, parse, read_maths
+from sc_modules.core.answers.quantities import read_number, read_quantity
 from sc_modules.core.answers.reading import Reading
-from sc_modules.core.answers.units import split_unit
+from sc_modules.core.answers.records import exact_key
+from sc_modules.core.answers.sentences import split_opening, stated_values
 from sc_modules.core.answers.wording import read_wording
 
 LONGEST_TEXT = 20_000
 """Characters. Of a longer answer, only a marked final answer in this much of its end is read."""
 LONGEST_VALUE = 1000
 
-_BOOLEANS = {"yes": True, "true": True, "no": False, "false": False}
-_CHOICE = re.compile(r"(?:(?:option|choice) )?(?:\( ?([a-j]) ?\)|\[([a-j])\]|([a-j])\)?)", re.IGNORECASE)
-_NAMED_CHOICE = re.compile(
-    r"(?:[Oo]ption )?(?:\(([A-J])\)|([A-J])[):]) (?!.*\b[B-J][):])(?!(?:and|or)\b|[-+*/=^(])(.+)"
-)
-_APPROXIMATELY = re.compile(
-    r"(?:about|approximately|approx\.?|roughly|around|~|≈|\\approx) ?(?=[-$€£\d])", re.I
-)
-_LIST_SEPARATOR = re.compile(r" ?,? and | ?[,;] ")
-_MOST_MEASUREMENTS = 12
-_COMMA_PAIR = re.compile(r"(-?\d+),(\d+)")
-_ATTACHED_UNIT = re.compile(r"([\d,.]*\d)([a-zA-Z](?:\^\{?\d\}?|/[a-z]+)?)")
+_PADDED = re.compile(r"0[0-9][0-9]")
+_LAYOUT = re.compile(r"\n[ \t]|\d\n++[-+(\d]")
+_EQUATIONS_BY_LINE = re.compile(r"\n(?=[a-z]\w{0,3} ?=)")
 
 
 def read(text: str) -> Reading:
@@ -47,112 +42,69 @@ def syntax_tree(text: str) -> Node | None:
 
 
 def _read(text: str) -> Reading:
-    if len(text) < 30 and (number := _number(text.strip())):
-        return number
+    if quick := (len(text) < 30 and read_number(text.strip())) or _json(text.strip()):
+        return quick
     text = normalized(text)
     if marked := extract_answer(text):
-        # What follows a number or a choice is comment, but what follows a yes or a phrase may qualify it.
-        opening = undressed(first_sentence(marked))
-        if value := _value(undressed(marked)) or (opening.lower() not in _BOOLEANS and _value(opening)):
-            return value
-        text = marked
-    if is_code(text) or _is_laid_out(text):
-        return Reading(("text", text))
-    bare = undressed(text)
-    if value := _value(bare):
-        return value
-    wording = read_wording(bare)
-    for stated in map(undressed, stated_values(text)):
-        if value := _value(stated) or (read_wording(stated) if stated[:1].isalpha() else None):
-            return replace(wording, barer=value.forms)
-    return wording
+        if _PADDED.fullmatch(marked) and "boxed" in text:
+            # Contests such as AIME pad their answers to three digits.
+            return replace(read_wording(marked), barer=frozenset([Fraction(marked)]))
+        return _value(undressed(marked)) or _commented(marked) or _unmarked(marked)
+    return _unmarked(text)
 
 
 _read_short = lru_cache(maxsize=4096)(_read)
 
 
-def _is_laid_out(text: str) -> bool:
-    """Lines or indentation that carry meaning, as in a table or a column of numbers."""
-    return (
-        "\n" in text
-        and "\\" not in text
-        and "$" not in text
-        and bool(re.search(r"\n[ \t]|\d\n+[-+(\d]", text))
-    )
+def _commented(text: str) -> Reading | None:
+    """A value and then comment. What follows a yes may qualify it, and a number or a "but" may amend it."""
+    opening, rest = split_opening(text)
+    opening = undressed(opening)
+    if truth_of(opening) is not None or DOUBT.search(rest):
+        return None
+    value = _value(opening)
+    return value.qualified("comment", rest) if value and re.search(r"\d", rest) else value
+
+
+def _unmarked(text: str) -> Reading:
+    # Lines and indentation may carry meaning, as in a table or a column of numbers.
+    if is_code(text) or ("\\" not in text and "$" not in text and _LAYOUT.search(text)):
+        return Reading(("text", text))
+    bare = undressed(_EQUATIONS_BY_LINE.sub(", ", text))
+    if value := _value(bare) or (unexplained(text) != text and _value(undressed(unexplained(text)))):
+        return value
+    wording = read_wording(bare)
+    for stated in map(undressed, stated_values(text)):
+        if value := _value(stated) or (read_wording(stated) if stated.replace(" ", "").isalpha() else None):
+            return replace(wording, barer=value.forms, number=value.number, unit=value.unit)
+    return wording
 
 
 def _value(text: str) -> Reading | None:
     if not text or len(text) > LONGEST_VALUE:
         return None
-    if (truth := _BOOLEANS.get(text.lower().rstrip("!"))) is not None:
+    if (truth := truth_of(text)) is not None:
         return Reading(("truth", truth))
-    if choice := _CHOICE.fullmatch(text):
-        return read_maths(choice[choice.lastindex or 0].lower())
-    if choice := _NAMED_CHOICE.fullmatch(text):
-        letter, content = _value(choice[1] or choice[2]), _quantity(choice[3]) or read_wording(choice[3])
-        assert letter
-        named = content.qualified(letter.key)
-        return replace(named, barer=named.barer | {letter.key})
-    if (moment := date_key(text)) is not None:
-        return Reading(moment)
-    if hedge := _APPROXIMATELY.match(text):
-        exact = _quantity(text[hedge.end() :])
-        return exact and exact.qualified("approximately")
-    return _measurements(text) or _quantity(text)
+    if choice := choice_of(text):
+        return _chosen(*choice)
+    return read_date(text) or read_quantity(text)
 
 
-def _measurements(text: str) -> Reading | None:
-    """A list of numbers that each have a unit."""
-    parts = _LIST_SEPARATOR.split(text)
-    if not 1 < len(parts) <= _MOST_MEASUREMENTS or not all(map(split_unit, parts)):
-        return None
-    readings = [reading for part in parts if (reading := _quantity(part)) and reading.number is not None]
-    if len(readings) < len(parts):
-        return None
-    return Reading(
-        list_key([one.key for one in readings]), frozenset([list_key([one.barest for one in readings])])
+def _chosen(letter: str, content: str | None) -> Reading | None:
+    # A lone letter may as well be a variable.
+    chosen = read_maths(letter)
+    if not (chosen and content):
+        return chosen
+    truth = truth_of(content)
+    option = (
+        Reading(("truth", truth)) if truth is not None else read_quantity(content) or read_wording(content)
     )
+    named = option.qualified("choice", letter)
+    return replace(named, barer=named.barer | {chosen.key})
 
 
-def _quantity(text: str) -> Reading | None:
-    text = in_digits(text)
-    if (parts := split_unit(text)) and (amount := _amount(parts[0], measured=True)):
-        return _with_unit(amount, *parts)
-    reading = _amount(text)
-    # "5m" is the same as "5 m", but may be algebra or five million, so it isn't "5".
-    attached = _ATTACHED_UNIT.fullmatch(text)
-    parts = split_unit(" ".join(attached.groups())) if attached else None
-    if reading and parts and (amount := _number(parts[0])):
-        return replace(reading, barer=frozenset({(parts[1], amount.key)}))
-    return reading
-
-
-def _with_unit(amount: Reading, text: str, unit: str) -> Reading:
-    reading = amount.qualified(unit)
-    scale = {"%": "/100", "°": r"\cdot\pi/180"}.get(unit)
-    # The same statement of the scaled value: "x = 50%" is "x = 0.5".
-    name, equals, value = text.rpartition("=")
-    scaled = scale and amount.number is not None and read_maths(f"{name}{equals}({value}){scale}")
-    return replace(reading, barer=reading.barer | scaled.forms) if scaled else reading
-
-
-def _amount(text: str, measured: bool = False) -> Reading | None:
-    if number := _number(text):
-        return number
-    pair = _COMMA_PAIR.fullmatch(text)
-    decimal = pair and _number(".".join(pair.groups()))
-    if pair and decimal:
-        # A list or a decimal comma, so that "1,5" may be "1.5" or "5, 1", but isn't "5,1".
-        listed = read_maths(", ".join(pair.groups()))
-        if measured or not listed:
-            return decimal
-        return Reading(("comma pair", Fraction(pair[1]), pair[2]), listed.forms | {decimal.key})
-    return read_maths(text)
-
-
-def _number(text: str) -> Reading | None:
-    value = numeral(text)
-    if value is None:
-        return None
-    simple = printed_fraction(text, value)
-    return replace(Reading.of_number(value), barer=frozenset([simple] if simple else []))
+def _json(text: str) -> Reading | None:
+    if text.startswith(('{"', '["', "{\n", "[\n", "[{")):
+        with suppress(ValueError, RecursionError):
+            return Reading(("json", exact_key(json.loads(text))))
+    return None

@@ -42,10 +42,13 @@ _SPELLINGS = {
     "¥": "yen jpy",
     "₹": "rupee inr",
     "¢": "cent",
+    "BC": "BCE",
+    "AD": "CE",
     "th": "st nd rd",
 }
+CURRENCIES = frozenset("$€£¥₹")
 _NAMES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
-_SYMBOL = re.compile(r"[kMGTmμn](?:W|V|J|N|Pa|Hz|B|b|Wh|Ω|eV|m|g|s)|Pa|eV|Ω|pm|am|kcal|BC|AD")
+_SYMBOL = re.compile(r"[kMGTmμn](?:W|V|J|N|Pa|Hz|B|b|Wh|Ω|eV|m|g|s)|Pa|eV|Ω|pm|am|kcal")
 _PREFIXED = re.compile(r"(-?) ?(?:US)?([$€£¥₹]|USD|EUR|GBP) ?(.+)")
 _SUFFIXED = re.compile(
     r"(.*?(?:[\d)}]|\\pi|π))( ?)"
@@ -56,6 +59,7 @@ _NOT_UNITS = re.compile(
     r"or|and|not?|to|is|are|if|but|than|more|less|fewer|plus|minus|times|over|under|max|maximum|minimum|"
     r"squared|cubed|factorial|pi|π|halve|half|third|quarter|fourth|fifth|sixth|seventh|eighth|ninth|tenth|"
     r"hundredth|thousandth|hundred|thousand|million|billion|trillion|dozen|lakh|crore|below|negative|"
+    r"\w{3,}(?:teen|ie|en|ion)th|twelfth|\w+illion|mil|mln|bn|grand|ten|least|most|onward|loss|up|"
     r"sqrt|sin|cos|tan|log|exp|mod|abc|abcd|xyz"
 )
 # In "cos 60°" and "1 + 5%", the sign belongs to the last number alone.
@@ -67,9 +71,9 @@ _MOST_WORDS = 5
 def split_unit(text: str) -> tuple[str, str] | None:
     """The value and its unit's one name, if the text has a unit."""
     if prefixed := _PREFIXED.fullmatch(text):
-        currency, value = _name(prefixed[2]), prefixed[1] + prefixed[3]
+        currency, value = unit_name(prefixed[2]), prefixed[1] + prefixed[3]
         value, unit = (
-            split_unit(value) or (value, currency) if prefixed[3][0] not in "$€£¥₹" else (value, currency)
+            split_unit(value) or (value, currency) if prefixed[3][0] not in CURRENCIES else (value, currency)
         )
         return value, currency if unit == currency else f"{currency} {unit}"
     suffixed = _SUFFIXED.fullmatch(text)
@@ -85,7 +89,7 @@ def split_unit(text: str) -> tuple[str, str] | None:
         .split()
     )
     first = words[0].partition("^")[0]
-    known = _name(first) in _SPELLINGS or _SYMBOL.fullmatch(first)
+    known = first == "in" or is_known_unit(first)
     # "2 ab" and "5m" may be algebra.
     if not (known or (gap and len(first) > 2)) or (not gap and len(first) == 1 and first.isalpha()):
         return None
@@ -93,17 +97,24 @@ def split_unit(text: str) -> tuple[str, str] | None:
         return None
     power = _POWERS.get(words[0].lower(), "") if len(words) > 1 else ""
     names = [
-        _name(base) + hat + exponent
+        unit_name(base) + hat + exponent
         for base, hat, exponent in (w.partition("^") for w in words[bool(power) :])
     ]
     unit = " ".join([names[0] + power, *names[1:]]).replace(" per ", "/")
     return value.strip(), re.sub(r"° °?(?=[CF]$)", "°", unit)
 
 
-def _name(word: str) -> str:
+def is_known_unit(word: str) -> bool:
+    # "in" is mostly a preposition.
+    return word != "in" and (unit_name(word) in _SPELLINGS or bool(_SYMBOL.fullmatch(word)))
+
+
+def unit_name(word: str) -> str:
     """Symbols keep their case, since mW isn't MW."""
     if word in _SPELLINGS or _SYMBOL.fullmatch(word) or (len(word) <= 2 and word not in _NAMES):
         return word
+    if not (word.islower() or word.isupper() or (word.istitle() and len(word) > 4)):
+        return _NAMES.get(word.lower(), word)
     lower = word.lower()
     singular = _singular(lower)
     return _NAMES.get(lower) or _NAMES.get(singular) or singular

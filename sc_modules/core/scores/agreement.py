@@ -34,21 +34,23 @@ class BayesianPosterior:
     """P(S | R), in proportion to P(S) * prod(P(r | S)), for the winner S (4).
 
     The hypotheses are each answer given, and one that no sample gave, all equally likely at first. A sample
-    gives the true answer with probability `reliability`, and otherwise any one of the others.
+    gives the true answer with probability `reliability`, and otherwise one of `alternatives` others. The
+    result is scaled by the share of samples that have a vote.
     """
 
     reliability: float = 0.7
+    alternatives: int = 3
     name: str = "bayesian"
 
     def __post_init__(self) -> None:
-        if not 0 < self.reliability < 1:
-            raise ValueError("reliability must be between 0 and 1.")
+        if not 0 < self.reliability < 1 or self.alternatives < 1:
+            raise ValueError("reliability must be between 0 and 1, and alternatives at least 1.")
 
     def score(self, tally: Tally) -> float:
         if not tally.groups:
             return 0.0
         votes = [len(group.members) for group in tally.groups] + [0]
-        log_odds = math.log(self.reliability * len(tally.groups) / (1 - self.reliability))
+        log_odds = math.log(self.reliability * self.alternatives / (1 - self.reliability))
         top = max(count * log_odds for count in votes)
         likelihoods = [math.exp(count * log_odds - top) for count in votes]
-        return likelihoods[0] / math.fsum(likelihoods)
+        return likelihoods[0] / math.fsum(likelihoods) * tally.votes / len(tally.samples)

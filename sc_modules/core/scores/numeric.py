@@ -38,7 +38,7 @@ class NumericAgreement:
 
 @dataclass(frozen=True)
 class NumericStability:
-    """1 - variance / max(reference variance, epsilon) (16), and at least 0."""
+    """1 - variance / max(reference variance, epsilon) (16), at least 0, times the share that are numbers."""
 
     reference_variance: float | None = None
     """By default the square of the mean, which makes the score independent of scale."""
@@ -50,18 +50,18 @@ class NumericStability:
             return 0.0
         mean = sum(numbers, Fraction()) / len(numbers)
         reference = mean**2 if self.reference_variance is None else Fraction(self.reference_variance)
-        return float(1 - min(Fraction(1), pvariance(numbers) / max(reference, Fraction(_EPSILON))))
+        unstable = min(Fraction(1), pvariance(numbers) / max(reference, Fraction(_EPSILON)))
+        return float(1 - unstable) * len(numbers) / len(tally.samples)
 
 
 def _by_unit(score: Score, tally: Tally) -> list[list[Fraction]]:
     """Numbers in different units aren't comparable. Bare ones go with the unit if there is just one."""
     readings = [reading_of(value) for value in lone_values(score, tally)]
     units: defaultdict[object, list[Fraction]] = defaultdict(list)
-    conflict = len({reading.details for reading in readings if reading.details}) > 1
+    conflict = len({reading.unit for reading in readings} - {None}) > 1
     for reading in readings:
         if reading.number is not None:
-            number = reading.key if isinstance(reading.key, Fraction) else Fraction(str(reading.number))
-            units[conflict and reading.details].append(number)
+            units[conflict and reading.unit].append(reading.number)
     if readings and not units:
         raise MissingEvidenceError(f"The score {score.name!r} needs answers that are numbers, and none is.")
     return list(units.values())

@@ -31,5 +31,5 @@ def lone_values(score: Score, tally: Tally) -> list[object]:
     """The answers of the samples that have a vote, for a score that takes one field."""
     answers = [sample.answer for sample in tally.samples if sample.failure is None]
     if any(len(answer) != 1 for answer in answers):
-        raise MissingEvidenceError(f"The score {score.name!r} takes one field. Name it with fields=.")
+        raise MissingEvidenceError(f"The score {score.name!r} takes one field. The vote is on several.")
     return [value for answer in answers for value in answer.values()]

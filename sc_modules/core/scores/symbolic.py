@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from sc_modules.core.answers.maths import Node
+from sc_modules.core.answers.merging import merged
 from sc_modules.core.answers.texts import read, syntax_tree
 from sc_modules.core.scores.score import Score, lone_values, pair_share, pairs_within
 from sc_modules.core.text import as_text
@@ -22,7 +23,7 @@ class SymbolicEquivalence:
     name: str = "symbolic_equivalence"
 
     def score(self, tally: Tally) -> float:
-        keys = Counter(read(text).key for text, _ in _expressions(self, tally))
+        keys = Counter(merged([read(text) for text, _ in _expressions(self, tally)]))
         return pair_share(pairs_within(keys.values()), tally)
 
 

@@ -27,12 +27,8 @@ class PerplexityConsistency:
         return once_a_path(samples, probabilities(self, samples))
 
 
-def paths(samples: Sequence[Sample]) -> list[tuple[str | None, str]]:
-    return [(sample.rationale, as_text(sample.answer)) for sample in samples]
-
-
 def once_a_path(samples: Sequence[Sample], weights: Sequence[float]) -> list[float]:
-    """Copies of one path share its weight."""
-    taken = paths(samples)
+    """Copies of one path share its weight. With no rationale, log-probabilities tell paths apart."""
+    taken = [(sample.rationale or sample.mean_logprob, as_text(sample.answer)) for sample in samples]
     copies = Counter(taken)
     return [weight / copies[path] for path, weight in zip(taken, weights, strict=True)]

@@ -26,8 +26,6 @@ def probabilities(voter: Voter, samples: Sequence[Sample]) -> list[float]:
     known = [sample.mean_logprob for sample in samples if sample.mean_logprob is not None]
     if len(known) < len(samples):
         raise _missing(voter, "log-probabilities", len(samples) - len(known), "Use a model that returns them")
-    if not all(logprob <= 1e-6 for logprob in known):
-        raise ValueError("mean_logprob must be a log-probability: a number that is at most 0.")
     return [math.exp(logprob) for logprob in known]
 
 

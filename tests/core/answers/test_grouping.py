@@ -34,6 +34,11 @@ def test_a_bare_number_joins_one_unit_but_never_two():
     assert groups(["5", "5 cm", "5cm", "5 kg"]) == {frozenset(g) for g in (["5"], ["5 cm", "5cm"], ["5 kg"])}
 
 
+def test_details_of_different_kinds_do_not_conflict():
+    assert len(groups(["5", "x = 5", "5 cm", "about 5"])) == 1
+    assert len(groups(["18", "$18", "$18 per day"])) == 1
+
+
 def test_a_percentage_does_not_join_its_two_readings():
     assert len(groups(["10", "10%", "0.1"])) == 3
 
@@ -64,7 +69,7 @@ def test_values_of_different_kinds_stay_apart():
 
 
 @pytest.mark.parametrize(
-    "field", [Field("version"), Field("order_id"), Field("tag", Literal["1.1", "1.10"] | None)]
+    "field", [Field("version"), Field("orderIds"), Field("tag", Literal["1.1", "1.10"] | None)]
 )
 def test_a_fields_name_or_type_can_make_it_exact(field):
     assert len(groups(["1.1", "1.10"], field=field)) == 2
@@ -75,7 +80,8 @@ def test_a_tolerance_joins_near_numbers_without_chaining_or_crossing_units():
     assert groups([1.02, 1.0, 1.01], near) == {frozenset({"1.0", "1.01"}), frozenset({"1.02"})}
     assert len(groups([r"\pi", "3.14 m", "3.141"], near)) == 1
     assert len(groups(["3.14 m", "3.141 kg"], near)) == 2
-    assert len(groups(["50%", "0.5"], near)) == 1
+    assert len(groups(["50%", "0.5"], near)) == len(groups(["(A) 5", "A"], near)) == 1
+    assert len(groups([2**53, 2**53 + 1], near)) == 2
 
 
 def test_wording_says_that_it_is_wording():

@@ -80,6 +80,29 @@ yes  Yes.  TRUE  **yes**
 Paris  paris.  "Paris"  \text{Paris}  The capital is Paris.
 The Nile  Nile
 2  The length of the room is 2 feet.
+18  **Answer: 18**  **The answer is 18.**  <answer>18</answer>  The answer is 18 because 9 * 2 = 18.  She has eighteen eggs.
+73  \boxed{073}
+$1.5M  1.5 million dollars  1500000
+1914-1918  1914 - 1918  1914 to 1918
+B  B. Paris  (B) Paris  **B.** Paris  b) Paris  B - Paris  B (Paris)  Paris (B)  Option B is correct
+false  No, it does not.  The statement is false.
+5:12  5 : 12
+5:12  5/12
+3:30  3:30 pm
+January 31, 2027  The date is January 31, 2027.  2027.01.31
+xy-1  -1+xy
+xyz+1  1+xyz
+\sqrt{4x+4}  2(x+1)^{1/2}
+\tanh x  \frac{\sinh x}{\cosh x}
+1/2  {1 \over 2}  1/2 (0.5)  1/2 or 0.5
+\infty  infinity
+\emptyset  no solution  \{\}
+\sum_{k=1}^n k  \sum_{k = 1}^{n} k
+St. Louis  st. louis
+J.K. Rowling  J. K. Rowling
+COVID-19  Covid-19
+the U.K.  UK
+{"a": 1, "b": [2]}  {"b":[2],"a":1}
 2 feet  The length of the room is 2 feet.
 """
 
@@ -98,13 +121,14 @@ A  B  AB  BA  the
 1,5  5,1  15
 007  7  07
 555-1234  -679  556-1235  1234-555
-3-4  4-5  -1  3 - 4 days
+3-4  4-5  -1  5 - 6 days
 1.2.3  1.2.30  1.23
 AB-12  BA-12  ab-12  A1  1A  B12  12B
 listen  silent  on  no  ab  ba  cat  act
 2020-01-05  2014  2020-05-01  2021-02-05
 01/02/2027  02/01/2027  January 2, 2027  January 2027  January 2
-2:10  3:15  1/5  2:10 pm  2:10 am
+2:10  3:15  1/5
+2:10 pm  2:10 am
 4:2  2:1
 x  |x|  \sqrt{x^2}  -x  y  x^2
 |x - 50|  50 - x  \max(x, 50)  50
@@ -124,6 +148,21 @@ a = 1, b = 2  a = 2, b = 1  a = 1 or b = 2
 yes  no  1  0  none  maybe
 (A) Paris  (B) Paris  (A) Rome  A or B
 Alice has 5.  Bob has 5.  Alice has 6.
+1,000-2,000  3,000-4,000  10%-20%  30%-40%  -10%  1.5 - 2.5  3.5 - 4.5  5k-10k  15k-20k  2.5 - 5 mg  7.5 - 10 mg
+2  square root of 2  powers of 2  divisible by 2  Anything but 2  I doubt it is 2  Python 2  Tom has 5. Ann has 2.
+5  5 twelfths  5 quadrillion  5 grand  5 cm at least  5 with remainder 2  The wrong answer is 5  The answer is 5. Actually, 6.
+Answer: A. Lincoln  Answer: A. Einstein  Answer: 5. Part b is 7.  Answer: 5. Part b is 8.
+x=\boxed{2}, y=\boxed{3}  x=\boxed{3}, y=\boxed{2}
+\boxed{5} million  \boxed{5} thousand  \boxed{5} cm  \boxed{5} kg  x > \boxed{5}  x < \boxed{5}  -\boxed{5}  \boxed{5}\pi
+guilty  Nobody is guilty  yes  The opposite is true  A  (A) is incorrect
+F(n-1)+F(n-2)  F(2n-3)  f'(2x)  2f'(x)  f^{-1}(x)  x/f  \frac{dy}{dx}  \frac{y}{x}  A^{-1}B  BA^{-1}
+\mathbf{a}\times\mathbf{b}  \mathbf{b}\times\mathbf{a}  3d^5 4s^2  4d^5 3s^2
+1920 x 1080  1080 x 1920  3 x 4  2 x 6
+5 Mbps  5 MBps  CO  Co  a few  few
+\sqrt{x^2-10x+25}  5-x  (x^2-10x+25)^{0.5} + 1  6-x
+\{\emptyset\}  \emptyset  \{1,\{2\}\}  \{1,2\}
+(1,2)  y=1, x=2  \pi n^2  \pi k^2
+B, A, C  A, B, C  1, 0, 1, 1  1, 1, 1, 0
 Smith, John  John, Smith
 getName  getname  get_name
 SELECT * FROM t WHERE a = 'X'  SELECT * FROM t WHERE a = 'x'
@@ -220,7 +259,7 @@ def test_hostile_answers_finish_in_a_thread_under_a_memory_cap(tmp_path):
         hostile = ["9^" * 200 + "9", "9" + "!" * 900, "(10^{100})!", "(" * 400 + "1" + ")" * 400, "-" * 900 + "1"]
         hostile += [piece * (10**6 // len(piece)) for piece in ("9", "$", r"\boxed{", "a ", "1,", "answer is ")]
         hostile += [f"x{piece * 9000}y{ord(piece[-1])}" for piece in ("\n", " \t", r"\(", r"\[")]
-        hostile += ["1e999999999", "(x+y)^{99999999}", "__import__('pathlib').Path('ran').touch()"]
+        hostile += ["f(x)=(" * 29 + "1" + ")" * 29, "It is " + "a" * 500 + " b c d @", "1e999999999", "(x+y)^{99999999}", "__import__('pathlib').Path('ran').touch()"]
         with ThreadPoolExecutor() as pool:
             print(len(set(pool.submit(SameAnswer().group, hostile, Field()).result().labels)) == len(hostile))
     """

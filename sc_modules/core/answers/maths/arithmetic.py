@@ -3,13 +3,10 @@
 Rounding must never make two values look the same, so an operation that would lose a part is refused.
 """
 
-import math
 from collections.abc import Hashable
 from fractions import Fraction
 from functools import cache
 from typing import Any, TypeAlias
-
-from sc_modules.core.answers.reading import Reading
 
 Number: TypeAlias = Any
 """A `Fraction`, or one of mpmath's real or complex numbers."""
@@ -148,10 +145,11 @@ def digits(value: Number) -> str:
     return str(mp.nstr(denoised(value, mp.mag(value)), _KEY_DIGITS)) if value else "0"
 
 
-def as_float(value: Number) -> float | None:
+def as_real(value: Number) -> Fraction | None:
+    value = rational(value)
     if isinstance(value, Fraction):
-        return Reading.of_number(value).number
-    return None if context().im(value) or not math.isfinite(near := float(context().re(value))) else near
+        return value
+    return None if context().im(value) or abs(context().mag(value)) > 1000 else approximation(value)
 
 
 def _bits(value: Fraction) -> int:

@@ -26,7 +26,13 @@ from sc_modules.core.answers.maths.grammar import Node
 _CONSTANTS = {"pi": "pi", "e": "e", "i": "j"}
 _SMOOTH = {"sin": "sin", "cos": "cos", "sinh": "sinh", "cosh": "cosh", "exp": "exp"}
 _SMOOTH |= {"arcsin": "asin", "arccos": "acos", "arctan": "atan"}
-_QUOTIENTS = {"tan": ("sin", "cos"), "cot": ("cos", "sin"), "sec": (None, "cos"), "csc": (None, "sin")}
+_QUOTIENTS = {
+    "tanh": ("sinh", "cosh"),
+    "tan": ("sin", "cos"),
+    "cot": ("cos", "sin"),
+    "sec": (None, "cos"),
+    "csc": (None, "sin"),
+}
 _WHOLE = {"gcd": math.gcd, "lcm": math.lcm, "binomial": math.comb, "!": math.factorial}
 _LARGEST_WHOLE_ARGUMENT = 3500
 _ONE = Fraction(1)
@@ -48,6 +54,19 @@ def _variables(node: Node) -> Iterator[Node]:
             yield from _variables(part)
 
 
+def _has_variable_root(node: Node) -> bool:
+    fractional = node[0] == "^" and not variables(node[2]) and _is_fractional(node[2])
+    if (node[0] == "root" or fractional) and variables(node[1]):
+        return True
+    return any(_has_variable_root(part) for part in node[1:] if isinstance(part, tuple))
+
+
+def _is_fractional(node: Node) -> bool:
+    if node[0] == "number":
+        return bool(node[1].denominator != 1)
+    return node[0] in ("/", "fraction") or any(_is_fractional(p) for p in node[1:] if isinstance(p, tuple))
+
+
 def is_variable(node: Node) -> bool:
     if node[0] == "symbol":
         return node[1] not in _CONSTANTS and node[1] != "infty"
@@ -63,7 +82,17 @@ class Evaluator:
     def key(self, node: Node) -> Hashable:
         if not variables(node):
             return number_key(self.value(node))
-        return self.fingerprint([self.value(node, point) for point in POINTS])
+        key = self.fingerprint([self.value(node, point) for point in POINTS])
+        return (key, *self._far_values(node)) if _has_variable_root(node) else key
+
+    def _far_values(self, node: Node) -> Iterator[str | None]:
+        """A root can hide a corner anywhere: near 0, the root of (x - 5)^2 looks like 5 - x."""
+        for point in (2, 3):
+            far = {name: 1000 * _coordinate(repr(name), point) for name in variables(node)}
+            try:
+                yield digits(self.value(node, point, far))
+            except IncalculableError:
+                yield None
 
     def fingerprint(self, values: list[Number]) -> Hashable:
         prints = tuple(map(digits, values))

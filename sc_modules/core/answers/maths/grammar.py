@@ -42,6 +42,8 @@ FUNCTION: /\\(?:{"|".join(FUNCTIONS)})(?![A-Za-z])/
 SYMBOL: /[A-Za-z]|«[^»]*»|\\(?:{_LETTERS}|prime)(?![A-Za-z])/
 %ignore " "
 """
+_TALLEST = 120
+_FUNCTION_LETTERS = frozenset({"f", "g", "h", "F", "G", "H", "T", "P", "O", "phi", "psi", "Gamma"})
 _INVERSES = {"sin": "arcsin", "cos": "arccos", "tan": "arctan"}
 MINUS_ONE: Node = ("sign", "-", ("number", Fraction(1)))
 
@@ -58,7 +60,14 @@ def parse(text: str) -> Node | None:
         node: Node | None = _parser().parse(standard) if standard else None
     except (LarkError, UnreadableError):
         return None
-    return node
+    return node if node and _height(node) <= _TALLEST else None
+
+
+def _height(node: Node) -> int:
+    level, height = [node], 0
+    while level:
+        level, height = [part for one in level for part in one if isinstance(part, tuple)], height + 1
+    return height
 
 
 @cache
@@ -91,7 +100,7 @@ class _Builder:
 
     def factors(self, parts: list[Node]) -> Node:
         for left, right in pairwise(parts):
-            if _base(right)[0] == "number" and left[0] in ("number", "symbol"):
+            if _base(right)[0] == "number" and (left[0] == "number" or _base(left)[0] == "symbol"):
                 raise UnreadableError("2 3 and A1 are no products")
         if (
             len(parts) > 1
@@ -203,18 +212,20 @@ def _applied(parts: list[Node]) -> list[Node]:
             else:
                 head = _call(head, _product(_applied(parts[:taken])))
             parts = parts[taken:]
-        elif bracketed and parts[0][0] != "^" and head[0] == "symbol" and _is_applied(head[1], parts[0]):
-            head, parts = ("unknown call", head[1], *_arguments(parts[0])), parts[1:]
+        elif bracketed and parts[0][0] != "^" and _is_applied(head, parts[0]):
+            name = head[1] if head[0] == "symbol" else repr(head)
+            head, parts = ("unknown call", name, *_arguments(parts[0])), parts[1:]
         factors.append(head)
     return factors
 
 
-def _is_applied(name: str, brackets: Node) -> bool:
-    """f(x) and P(x) are calls, where a(x + 1) is a product."""
-    inner = brackets[1]
-    return (
-        name in ("f", "g") or brackets[0] == "sequence" or (name != "pi" and inner[0] in ("symbol", "number"))
-    )
+def _is_applied(head: Node, brackets: Node) -> bool:
+    """f(x + 1), f'(x) and a(n) are calls, where a(x + 1) is a product."""
+    if head[0] == "'" or (head[0] == "^" and head[2] == MINUS_ONE):
+        return _is_applied(head[1], brackets)
+    if head[0] != "symbol" or head[1] == "pi":
+        return False
+    return head[1] in _FUNCTION_LETTERS or brackets[0] == "sequence" or brackets[1][0] in ("symbol", "number")
 
 
 def _arguments(node: Node) -> Node:

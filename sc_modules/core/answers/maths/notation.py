@@ -97,6 +97,7 @@ _COMMANDS = {
 _REPLACEMENTS = {name: symbol for symbol, names in _COMMANDS.items() for name in names.split()}
 _COMMAND = re.compile(r"\\\\|\\([A-Za-z]+)")
 _BARE_NAME = re.compile(rf"(?<![A-Za-z\\])(sqrt|pi|theta|alpha|beta|{'|'.join(FUNCTIONS)})(?![A-Za-z])")
+_SHORT_NAME = re.compile(r"(?<![A-Za-z\\])a(sin|cos|tan)(?=\()")
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -107,12 +108,18 @@ _REWRITES = [
         (r"(?<= )!=|(?<=[a-z])!=(?! )", "≠"),
         (r"\+/?-(?<=/-)", "±"),
         (r"(?<![\\\w])(?:[Ii]nfinity|inf|oo)\b", r"\\infty "),
-        (r"\\mathbb ?\{? ?R ?\}?|^[Aa]ll real numbers$", r"(-\\infty,\\infty)"),
+        (r"\\mathbb ?\{? ?R ?\}?", r"(-\\infty,\\infty)"),
         (r"(\\frac|\\binom) *(\d) *(\d)", r"\1{\2}{\3}"),
         (r"(\\frac *\{[^{}]*\}) *(\d)", r"\1{\2}"),
         (r"\\sqrt *\[([^][]+)\]", r"\\root{\1}"),
         (r"(?<![\d.^/,_])(\d+) (\d+)/(\d+)(?![\d.^])", r"\1\\frac{\2}{\3}"),
-        (r"(?<=\d) x (?=\d)", "*"),
+        (r"(?<=\d) x (?=\d)|(?<=\d)x(?=10\^)", "*"),
+        (r"\{([^{}]+)\\over\b([^{}]+)\}", r"\\frac{\1}{\2}"),
+        (r"\{([^{}]+)\\choose\b([^{}]+)\}", r"\\binom{\1}{\2}"),
+        (r"(?<=[)\]]) ?U ?(?=[(\[])", "\u222a"),
+        (r"\\log (2|10)(?=\()", r"\\log_{\1}"),
+        (r"(?<=[\d.])\\bar\b", r"\\overline"),
+        (r"\\begin\{cases\} ?([^&]*?) ?(?:\\\\ ?)?\\end\{cases\}", lambda m: m[1].replace("\\\\", ",")),
         (r"(\d+) ?° ?(\d+) ?'(?!')", r"(\1+\2/60)°"),
         (
             r"(\d*)\.(\d*)\\overline ?\{(\d+)\}",
@@ -132,19 +139,24 @@ _REWRITES = [
 _THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)")
 # Phone numbers, ranges, dates, codes and paths, which only look like arithmetic.
 _IDENTIFIER = re.compile(
-    r"[+(]?\d[\d.]*\)?(?:[ -]\(?\d+\)?)*-\d[\d.]*|\d+ - \d+|\d+(?:/\d+){2,}|\d+\+|\d*[A-Z]{2,}\d*"
-    r"|(?=.*(?:[A-Z]|[a-z]{2}))[A-Za-z\d]+(?:-[A-Za-z\d]+)+|[A-Za-z]+(?:/[A-Za-z]+)+(?<=[A-Za-z]{2})"
-    r"|[A-Za-z ,;]+"
+    r"[+(]?\d[\d.]*\)?(?:[ -]\(?\d+\)?)*-\d[\d.]*|\d+(?:/\d+){2,}|\d+\+|\d*[A-Z]{2,}\d*|[A-Za-z ,;]+"
+    r"|(?=.*(?:[A-Z]{2}|[A-Z]-?\d|[a-z]{3}|[a-z]{2}-\d\d))[A-Za-z\d]+(?:-[A-Za-z\d]+)+"
+    r"|[A-Za-z]+(?:/[A-Za-z]+)+(?<=[A-Za-z]{2})"
 )
+# Derivatives, transposes and inverses, whose letters don't multiply as numbers do.
+_OPERATORS = re.compile(r"\{ ?d ?(?:\^\S+ ?)?[a-z]? ?\} ?\{ ?d ?[a-z]|\bd[a-z]?/d[a-z]|[A-Z]\^\{?(?:T|-1)")
+_PHRASES = {"infinity": r"\infty", "all real numbers": r"\mathbb{R}", "{}": "∅"}
+_PHRASES |= dict.fromkeys(("no solution", "no solutions", "empty set", "the empty set"), "∅")
 _WORD = re.compile(r"\\[A-Za-z]+|«[^»]*»|_ ?\{[^{}]*\}|([A-Za-z]{3,})")
-_ALGEBRA = re.compile(r"[\\^=]")
+_ALGEBRA = re.compile(r"[\\^=]|\+ ?\d|\d ?\+|/\(")
 _DEEPEST = 30
 
 
 def standardized(text: str) -> str | None:
     """None for text that shouldn't be read as mathematics."""
-    text = _BARE_NAME.sub(r"\\\1 ", text.translate(_CHARACTERS))
-    if len(text) > 1 and _IDENTIFIER.fullmatch(text) and not _is_letter_list(text):
+    text = _PHRASES.get(text.lower(), text)
+    text = _BARE_NAME.sub(r"\\\1 ", _SHORT_NAME.sub(r"arc\1", text.translate(_CHARACTERS)))
+    if (len(text) > 1 and _IDENTIFIER.fullmatch(text)) or _OPERATORS.search(text):
         return None
     text = _COMMAND.sub(lambda found: _REPLACEMENTS.get(found[1], found[0]), text)
     for pattern, replacement in _REWRITES:
@@ -158,10 +170,6 @@ def standardized(text: str) -> str | None:
     ):
         return None
     return _with_paired_bars(text) if _depth(text) <= _DEEPEST else None
-
-
-def _is_letter_list(text: str) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z](?:(?:,? and |[,;] ?)[A-Za-z])+", text))
 
 
 def _depth(text: str) -> int:

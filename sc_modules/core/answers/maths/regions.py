@@ -14,8 +14,7 @@ from sympy.solvers.inequalities import solve_rational_inequalities
 from sc_modules.core.answers.maths.arithmetic import (
     IncalculableError,
     Number,
-    approximation,
-    as_float,
+    as_real,
     context,
     number_key,
     rational,
@@ -149,9 +148,9 @@ class Regions:
 
     def _point(self, value: Number) -> Any:
         """Only the order of end points matters, so an irrational one stands in as a close fraction."""
-        if as_float(value) is None:
+        near = as_real(value)
+        if near is None:
             raise IncalculableError
-        near = approximation(rational(value))
         point = sympy.Rational(near.numerator, near.denominator)
         self._keys[point] = number_key(value)
         return point

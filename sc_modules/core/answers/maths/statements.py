@@ -9,7 +9,7 @@ from fractions import Fraction
 from threading import Lock
 from typing import Any
 
-from sc_modules.core.answers.maths.arithmetic import as_float, digits, number_key
+from sc_modules.core.answers.maths.arithmetic import as_real, digits, number_key
 from sc_modules.core.answers.maths.evaluation import POINTS, Evaluator, is_variable, variables
 from sc_modules.core.answers.maths.grammar import Node, parse
 from sc_modules.core.answers.maths.keys import infinity, list_key
@@ -18,7 +18,7 @@ from sc_modules.core.answers.reading import Reading
 
 _CONDITION = re.compile(
     r"[,;]? \(?(?:for (?:all|any|some|every|each) |where |with )"
-    r"(?![^=<>]*(?:[=<>≠≤≥]|\\[lgn]e|\b(?:odd|even|not)\b)).+$"
+    r"(?![^=<>]*(?:[=<>≠≤≥\d]|\\[lgn]e|\b(?:odd|even|prime|not)\b)).+$"
     r"|[,;]? ?\(?(?<![\w\\])[a-z] ?(?:\\in|∈) ?(?:\\mathbb ?\{?[ZN]\}?|Z)\)?$"
 )
 _ERRORS = (ArithmeticError, ValueError, TypeError, KeyError)
@@ -38,18 +38,22 @@ def read_maths(text: str) -> Reading | None:
             reading = _Reader().read(node)
     except RecursionError:
         return None
-    return reading.qualified(re.sub(r"\W", "", condition[0])) if condition else reading
+    return reading.qualified("condition", re.sub(r"[ ,;{}]", "", condition[0])) if condition else reading
 
 
 class _Reader:
     def __init__(self) -> None:
         self._evaluator = Evaluator()
+        self._known: dict[Node, Reading] = {}
 
     def read(self, node: Node) -> Reading:
-        try:
-            return self._read(node)
-        except _ERRORS:
-            return Reading(("as written", node))
+        if node not in self._known:
+            try:
+                self._evaluator.arithmetic.spend(1000)
+                self._known[node] = self._read(node)
+            except _ERRORS:
+                self._known[node] = Reading(("as written", node))
+        return self._known[node]
 
     def _read(self, node: Node) -> Reading:
         if node[0] in ("items", "set"):
@@ -70,7 +74,7 @@ class _Reader:
             case ("ratio", *terms):
                 return self._ratio(terms)
             case ("subscript", ("number", value), ("number", base)):
-                return Reading(value).qualified(("base", base))
+                return Reading(value).qualified("base", base)
         if sign := infinity(node):
             return Reading(("infinity", sign))
         return self._matrix(node) if count_matrices(node) else self._expression(node)
@@ -78,17 +82,17 @@ class _Reader:
     def _expression(self, node: Node) -> Reading:
         if names := variables(node):
             # In "x + 2n pi" and "x + 2k pi", the letter only counts.
-            if names == {("symbol", "n")} and _mentions(node, ("symbol", "pi")):
+            if names == {("symbol", "n")} and _mentions(node, ("symbol", "pi")) and "'^'" not in repr(node):
                 node = _renamed(node, {("symbol", "n"): ("symbol", "k")})
             return Reading(self._evaluator.key(node))
         if node[0] in ("°", "%") or (node[0] == "sign" and node[2][0] in ("°", "%")):
             unit = node[0] if node[0] != "sign" else node[2][0]
             amount = self._expression(node[1] if node[0] != "sign" else (*node[:2], node[2][1])).qualified(
-                unit
+                "unit", unit
             )
             return replace(amount, barer=amount.barer | {self._evaluator.key(node)})
         value = self._evaluator.value(node)
-        return Reading(number_key(value), number=as_float(value))
+        return Reading(number_key(value), number=as_real(value))
 
     def _matrix(self, node: Node) -> Reading:
         rows = tuple(tuple(self._evaluator.key(entry) for entry in row) for row in entries(node))
@@ -115,16 +119,27 @@ class _Reader:
         readings = [self.read(item) for item in items]
         keys = [reading.key for reading in readings]
         if node[0] == "set":
-            return Reading(list_key(list(set(keys))))
+            # A set of one stands for its member, so a set within a set is marked.
+            members = {
+                ("set", key) if item[0] == "set" else key for item, key in zip(items, keys, strict=True)
+            }
+            return Reading(list_key(list(members)))
         values = [self.read(_value_of(item)).key for item in items]
         names = [item[2] for item in items if _value_of(item) is not item]
         barer = {list_key(values), list_key([reading.barest for reading in readings])}
-        if len(set(names)) in (0, len(items)) and "\u2228" not in node[1]:
-            barer.add(("sequence", "()", tuple(values)))
+        if not names and len(set(keys)) < len(keys) > 2:
+            # With repeats, it is a sequence rather than a set of solutions.
+            return Reading(("sequence", "()", tuple(keys)))
+        if (
+            len(set(names)) in (0, len(items))
+            and (len(names) > 2 or names == sorted(names, key=repr))
+            and "\u2228" not in node[1]
+        ):
+            barer |= {("sequence", "()" if len(values) == 2 else b, tuple(values)) for b in ("()", "[]")}
         if names and len(values) == 2:
             barer |= {("comma pair", a, str(b)) for a, b in (values, values[::-1])}
         if len(set(names)) == 1 and _value_of(items[0]) is not items[0]:
-            return Reading(list_key(values), frozenset(barer)).qualified(names[0])
+            return Reading(list_key(values), frozenset(barer)).qualified("name", names[0])
         # "x = 1 or y = 2" doesn't say that both hold.
         either = "\u2228" in node[1] and len(set(names)) > 1
         return Reading(("either", list_key(keys)) if either else list_key(keys), frozenset(barer))
@@ -140,7 +155,8 @@ class _Reader:
                 return self._read(first if relations[0] == "≈" else last)
         if first[0] == "sequence" and last[0] == "sequence" and len(first) == len(last):
             pairs = (("relation", "=", *pair) for pair in zip(first[2:], last[2:], strict=True))
-            return self._list(("items", frozenset(","), *pairs))
+            listed = self._list(("items", frozenset(","), *pairs))
+            return replace(listed, barer=listed.barer | {self.read(last).key})
         if any(map(is_variable, sides[1:-1])):
             return Reading(("all equal", list_key([self.read(side).key for side in sides])))
         value = self.read(last)
@@ -150,11 +166,11 @@ class _Reader:
             head, body = _renamed(first, places), self.read(_renamed(last, places))
             return Reading((head, body.key), value.forms)
         if is_variable(first) and not variables(last):
-            return value.qualified(first)
+            return value.qualified("name", first)
         if is_variable(first):
             with suppress(*_ERRORS):
                 return Reading(self._proportion(first, "=", last), value.forms)
-            return value.qualified(first)
+            return value.qualified("name", first)
         return Reading(self._proportion(first, "=", last), frozenset(self._solved_for_y(first, last)))
 
     def _proportion(self, left: Node, relation: str, right: Node) -> Hashable:
@@ -188,7 +204,7 @@ class _Reader:
             return self._solutions(node)
         _, relations, *sides = node
         if relations == "∈":
-            return self.read(sides[1]).qualified(sides[0])
+            return self.read(sides[1]).qualified("name", sides[0])
         links = zip(sides, relations, sides[1:], strict=False)
         key = list_key([self._proportion(*link) for link in links])
         if len(sides) == 3 and is_variable(sides[1]) and set(relations) <= set("<≤"):
@@ -198,7 +214,7 @@ class _Reader:
 
     def _solutions(self, node: Node) -> Reading:
         (variable,) = variables(node)
-        return Reading(self._region(node, variable)).qualified(variable)
+        return Reading(self._region(node, variable)).qualified("name", variable)
 
     def _region(self, node: Node, variable: Node | None) -> Hashable:
         # Importing SymPy takes a third of a second, and most answers don't need it.
