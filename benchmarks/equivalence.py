@@ -68,6 +68,7 @@ def compare_pairs(data: Path) -> None:
     rows = [row for path in sorted((data / "equivalence").glob("*.gz")) for row in rows_of(path)]
     judges = {
         "sc-modules": lambda row: equivalent(row["a"], row["b"]),
+        "With rel_tol=0.005": lambda row: equivalent(row["a"], row["b"], rel_tol=0.005),
         "Math-Verify": by_math_verify,
         "dspy.majority": by_dspy_majority,
     }
@@ -81,7 +82,7 @@ def compare_pairs(data: Path) -> None:
         for a, b in (("x^2 < 4", r"\sqrt{2}"), ("It is a big dog.", "It is a large dog.")):
             judge({"id": "warm-up", "a": a, "b": b})
     results = {name: [timed(judge, row) for row in rows] for name, judge in judges.items()}
-    print(f"| Errors (false merges) | Pairs | {' | '.join(judges)} |\n{'| --- ' * 5}|")
+    print(f"| Errors (false merges) | Pairs | {' | '.join(judges)} |\n{'| --- ' * (2 + len(judges))}|")
     for part, includes in parts.items():
         cells = []
         for verdicts in results.values():

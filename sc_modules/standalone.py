@@ -28,6 +28,7 @@ def equivalent(a: str, b: str, *, rel_tol: float = 0.0, abs_tol: float = 0.0) ->
 def vote(
     samples: Iterable[object],
     *,
+    question: str = "",
     voter: VoterChoice = "majority",
     compare: ComparerChoice = None,
     scores: ScoreChoice = (),
@@ -38,7 +39,7 @@ def vote(
         raise ValueError("samples must be a list of at least one answer or Sample.")
     if not 0 <= min_confidence <= 1:
         raise ValueError("min_confidence must be from 0 to 1.")
-    tally = count(drawn, voter_for(voter), comparer_for(compare))
+    tally = count(drawn, voter_for(voter), comparer_for(compare), question=question)
     return Report.of(tally, min_confidence, (), "max_samples", Cost(), scores_for(scores))
 
 

@@ -19,6 +19,12 @@ def test_the_votes_that_dspys_majority_gets_wrong(answers, winner):
     assert vote(answers).answer == winner
 
 
+def test_a_lists_order_counts_when_the_question_asks_for_one():
+    lm = answering("1, 2, 3", "3, 2, 1", "1, 2 and 3.0")
+    assert votes(ask(exactly(3), lm, question="Find the roots.")) == [3]
+    assert votes(ask(exactly(3), lm, question="Sort these numbers.")) == [2, 1]
+
+
 def test_a_tolerance_is_the_users_to_set():
     assert (equivalent("3.14", r"\pi"), equivalent("3.14", r"\pi", rel_tol=0.001)) == (False, True)
 

@@ -36,6 +36,7 @@ class Call:
     ) -> None:
         check_inputs(program, args, inputs)
         self._options = options
+        self._question = " ".join(value for value in (*args, *inputs.values()) if isinstance(value, str))
         self._watch = BypassWatch(program)
         self._outputs: dict[Run, Outputs] = {}
         self._fields: Sequence[str] = ()
@@ -80,7 +81,9 @@ class Call:
             check_outputs(dict.fromkeys(name for outputs in finished for name in outputs.values), options)
             self._fields = options.fields or voted_fields(finished)
             self._watch.check(list(self._outputs), self._fields)
-        return count([self._sample(run) for run in runs], options.voter, options.compare, types)
+        return count(
+            [self._sample(run) for run in runs], options.voter, options.compare, types, self._question
+        )
 
     def _sample(self, run: Run) -> Sample:
         sample = Sample(

@@ -17,13 +17,14 @@ from sc_modules.core.answers.meaning import Meaning
 from sc_modules.core.answers.merging import merged, within_tolerance
 from sc_modules.core.answers.reading import Reading
 from sc_modules.core.answers.records import exact_key, plain
-from sc_modules.core.answers.texts import read
+from sc_modules.core.answers.texts import read, read_in_order
 
 _IDENTIFIER_NAME = re.compile(
     r"(?:^|_)(?:(?:u?u?id|identifier|code|version|zip|postcode|phone|account|iban|sku|isbn|serial|hash|api_key|"
     r"password|file_?path|file_?name|url|sql|regex|command)(?:_number|_no)?|"
     r"(?:order|invoice|part|tracking)_number)s?$"
 )
+_ASKS_FOR_ORDER = re.compile(r"\b(?:order|sort|rank|sequence|arrang|ascending|descending|respectively)", re.I)
 _BY_WORDING = "Free text was compared by its wording. To compare its meaning, install sc-modules[semantic]."
 _LARGEST_RECORD = 5000
 
@@ -61,7 +62,7 @@ class SameAnswer:
         plains: list[Any] = [plain(value) for value in values]
         first = plains[0]
         if _is_readable(first):
-            return self._readable(plains)
+            return self._readable(plains, field)
         if not isinstance(first, Mapping | Set | list | tuple) or len(first) > _LARGEST_RECORD:
             return Exact().group(values, field)
         if isinstance(first, Set):
@@ -72,7 +73,7 @@ class SameAnswer:
         parts = [
             self.group(
                 [value[part] for value in plains],
-                Field(str(part), getattr(declared.get(part), "annotation", None))
+                Field(str(part), getattr(declared.get(part), "annotation", None), field.question)
                 if isinstance(first, Mapping)
                 else field,
             )
@@ -81,8 +82,13 @@ class SameAnswer:
         notes = frozenset().union(*(part.notes for part in parts))
         return Grouping(list(zip(*(part.labels for part in parts), strict=True)), notes)
 
-    def _readable(self, values: list[Any]) -> Grouping:
+    def _readable(self, values: list[Any], field: Field) -> Grouping:
         readings = [reading_of(value) for value in values]
+        if any(map(_is_unordered, readings)) and _ASKS_FOR_ORDER.search(f"{field.name} {field.question}"):
+            pairs = zip(readings, values, strict=True)
+            readings = [
+                read_in_order(value) if _is_unordered(reading) else reading for reading, value in pairs
+            ]
         if self.rel_tol or self.abs_tol:
             readings = within_tolerance(readings, self.rel_tol, self.abs_tol)
         notes: frozenset[str] = frozenset()
@@ -100,6 +106,10 @@ def reading_of(value: object) -> Reading:
         return Reading(exact_key(value))
     number = Fraction(str(value) if isinstance(value, float) else value)
     return Reading(number, number=number)
+
+
+def _is_unordered(reading: Reading) -> bool:
+    return isinstance(reading.barest, tuple) and reading.barest[0] == "list"
 
 
 def _is_readable(value: object) -> bool:

@@ -12,6 +12,8 @@ from sc_modules.core.text import as_text
 class Field(NamedTuple):
     name: str = "answer"
     annotation: object = None
+    question: str = ""
+    """What was asked, where that is known."""
 
 
 class Grouping(NamedTuple):

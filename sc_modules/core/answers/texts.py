@@ -23,6 +23,7 @@ LONGEST_TEXT = 20_000
 LONGEST_VALUE = 1000
 
 _PADDED = re.compile(r"0[0-9][0-9]")
+_ITEM_SEPARATOR = re.compile(r",? and |[,;] ?")
 _LAYOUT = re.compile(r"\n[ \t]|\d\n++[-+(\d]")
 _EQUATIONS_BY_LINE = re.compile(r"\n(?=[a-z]\w{0,3} ?=)")
 
@@ -32,6 +33,12 @@ def read(text: str) -> Reading:
         return _read(text) if len(text) > LONGEST_VALUE else _read_short(text)
     marked = extract_answer(text[-LONGEST_TEXT:])
     return _read_short(marked) if marked and len(marked) <= LONGEST_VALUE else Reading(("text", text.strip()))
+
+
+def read_in_order(text: str) -> Reading:
+    """A bare list as a sequence, where `read` takes it as a set of solutions."""
+    items = _ITEM_SEPARATOR.split(undressed(extract_answer(text[-LONGEST_TEXT:]) or normalized(text)))
+    return Reading(("in order", tuple(read(item).key for item in items)))
 
 
 def syntax_tree(text: str) -> Node | None:

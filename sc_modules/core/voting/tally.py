@@ -45,13 +45,14 @@ def count(
     voter: Voter | None = None,
     compare: Comparer | None = None,
     types: Mapping[str, object] | None = None,
+    question: str = "",
 ) -> Tally:
     """Samples are in one group when all their fields agree. The order of the samples decides nothing."""
     voting = {position: sample for position, sample in enumerate(samples) if sample.failure is None}
     if not voting:
         return Tally(tuple(samples))
     weights = dict(zip(voting, checked_weights(voter or Majority(), list(voting.values())), strict=True))
-    labels, notes = _labels(voting, compare or SameAnswer(), types or {})
+    labels, notes = _labels(voting, compare or SameAnswer(), types or {}, question)
     members: defaultdict[Hashable, list[int]] = defaultdict(list)
     for position, fields in labels.items():
         members[frozenset(fields.items())].append(position)
@@ -64,7 +65,7 @@ def count(
 
 
 def _labels(
-    samples: Mapping[int, Sample], compare: Comparer, types: Mapping[str, object]
+    samples: Mapping[int, Sample], compare: Comparer, types: Mapping[str, object], question: str
 ) -> tuple[dict[int, dict[str, Hashable]], set[str]]:
     labels: dict[int, dict[str, Hashable]] = {position: {} for position in samples}
     notes: set[str] = set()
@@ -72,7 +73,7 @@ def _labels(
         values = {
             position: sample.answer[name] for position, sample in samples.items() if name in sample.answer
         }
-        grouping = compare.group(list(values.values()), Field(name, types.get(name)))
+        grouping = compare.group(list(values.values()), Field(name, types.get(name), question))
         notes |= grouping.notes
         for position, label in zip(values, grouping.labels, strict=True):
             labels[position][name] = label
