@@ -14,10 +14,12 @@ _REFUSAL = re.compile(
 
 
 def abstention(answer: Mapping[str, object]) -> Failure | None:
-    """Why the answer has no vote: all of its fields are blank, or one is a stock refusal."""
+    """Why it has no vote: all of its fields are blank, or one is a placeholder or a stock refusal."""
     texts = [value.strip() for value in answer.values() if isinstance(value, str)]
     if len(texts) == len(answer) and not any(texts):
         return Failure(kind="no answer", message="The answer is blank.")
+    if any(isinstance(value, str) and value.strip() == f"{{{name}}}" for name, value in answer.items()):
+        return Failure(kind="no answer", message="The answer is the prompt's placeholder.")
     if any(_REFUSAL.match(text[:120].lower().replace("\u2019", "'")) for text in texts):
         return Failure(kind="refused", message="The model declined to answer.")
     return None

@@ -128,6 +128,7 @@ def test_groups_do_not_depend_on_order_and_hold_only_pairs_that_agree(comparer, 
     ("answer", "kind"),
     [
         ({"a": " "}, "no answer"),
+        ({"a": "{a}", "b": "yes"}, "no answer"),
         ({"a": "I\u2019m sorry, but I can\u2019t help with that."}, "refused"),
         ({"a": "I cannot answer this."}, "refused"),
         ({"a": "", "b": "yes"}, None),
