@@ -1,7 +1,7 @@
 """`equivalent` beside Math-Verify and `dspy.majority`: errors, and time for pairs and for groups of 16.
 
 The rules were developed on the rows whose ids have an even checksum, so the others are reported too.
-Every cache is emptied before each timed pair or question.
+The parsers' caches are emptied before each timed pair or question.
 """
 
 import argparse
