@@ -34,7 +34,7 @@ def loaded():
 def test_a_wave_is_one_request_and_whatever_finishes_parses(adapter):
     with dspy.context(adapter=adapter):
         result = ask(exactly(8), small(), question=QUESTION)
-    samples = [sample for sample in result.consistency.samples if not sample.failure]
+    samples = result.consistency.samples
     assert result.consistency.cost.requests == 1
     assert "unparsed" not in failures(result)
     assert len({sample.rationale for sample in samples}) > 1
