@@ -1,5 +1,5 @@
 PYTHON ?= python3
-QUESTION ?= A baker has 3 trays of 12 rolls and sells 10 rolls. How many rolls are left?
+QUESTION ?= A train travels at 60 km an hour for 3 hours. How many km does it go?
 export QUESTION
 BIN := .venv/bin
 

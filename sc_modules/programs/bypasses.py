@@ -27,7 +27,7 @@ class BypassWatch:
             if entry is not before and not is_ours(entry) and untraced & set(fields):
                 raise UnsupportedProgramError(
                     f"{path.replace('self', 'program', 1)} ran outside DSPy's context, where it can't be "
-                    "varied. Start threads with dspy.Parallel, or with contextvars.copy_context().run."
+                    "varied. Start threads with contextvars.copy_context().run."
                 )
 
 

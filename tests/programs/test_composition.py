@@ -9,7 +9,7 @@ from dspy.utils.callback import BaseCallback
 
 from sc_modules import SelfConsistent
 from sc_modules.testing import Reply, ScriptedLM
-from tests.support.programs import answering, ask, chain, exactly, program, says, votes
+from tests.support.programs import answering, ask, chain, exactly, in_parallel, program, says, votes
 
 TRAIN = [dspy.Example(question=f"q{i}", answer="A").with_inputs("question") for i in range(3)]
 
@@ -120,12 +120,18 @@ def test_dspys_own_samplers_can_be_wrapped(picker):
 
 
 def test_a_program_may_call_predictors_in_parallel():
-    def forward(self, question):
-        pairs = [(self.solve, {"question": f"{question}{i}"}) for i in range(2)]
-        return dspy.Parallel(disable_progress_bar=True)(pairs)[0]
-
-    result = ask(exactly(3, program(forward, solve=chain())), answering("A", cache=True, batches=True))
+    module = program(lambda self, question: in_parallel(self.solve, "xy")[0], solve=chain())
+    result = ask(exactly(3, module), answering("A", cache=True, batches=True))
     assert (votes(result), result.consistency.cost.output_tokens) == ([3], 6 * 9)
+
+
+def test_dspys_own_parallel_calls_are_varied_and_counted():
+    def forward(self, question):
+        return dspy.Parallel(disable_progress_bar=True)([(self.solve, {"question": q}) for q in "xy"])[0]
+
+    lm = answering("A", temperature=0)
+    assert ask(exactly(1, program(forward, solve=chain())), lm).consistency.cost.requests == 2
+    assert {request.config.temperature for request in lm.requests} == {0.7}
 
 
 def needs_a_hint(request):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from sc_modules import SelfConsistent, TokenCapError
 from sc_modules.testing import Reply, ScriptedLM
-from tests.support.programs import answering, ask, chain, exactly, failures, program, says, votes
+from tests.support.programs import answering, ask, chain, exactly, failures, in_parallel, program, says, votes
 
 
 def test_samples_run_side_by_side(call):
@@ -132,7 +132,7 @@ def test_cancelling_a_call_cancels_an_async_engines_requests_and_frees_their_slo
 @pytest.mark.parametrize("stage", [chain, lambda: exactly(2)])
 def test_a_samples_parallel_calls_share_its_tokens(stage):
     def forward(self, question):
-        parts = dspy.Parallel(disable_progress_bar=True)([(self.solve, {"question": q}) for q in "xyz"])
+        parts = in_parallel(self.solve, "xyz")
         return dspy.Prediction(answer=[part.answer for part in parts])
 
     module = exactly(3, program(forward, solve=stage()), max_total_tokens=10**6)

@@ -1,4 +1,6 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
 import dspy
 
@@ -47,3 +49,10 @@ def program(forward, **parts):
     module = type("Program", (dspy.Module,), {"forward": forward})()
     vars(module).update(parts)
     return module
+
+
+def in_parallel(module, questions):
+    """Not dspy.Parallel: when several run at once, they race on tqdm's list of progress bars."""
+    with ThreadPoolExecutor() as pool:
+        futures = [pool.submit(copy_context().run, module, question=question) for question in questions]
+    return [future.result() for future in futures]
