@@ -54,7 +54,7 @@ def extract_answer(text: str) -> str | None:
         # Without a "final", markers that differ may answer different parts.
         earlier = (text[one.end() : one.end() + 80].partition("\n")[0].strip(" .") for one in markers[:-1])
         final = any(one[1] for one in markers)
-        if (final or not _BOX.search(rest)) and (final or all(map(rest.startswith, earlier))):
+        if final or (not _BOX.search(rest) and all(map(rest.startswith, earlier))):
             return _boxed(rest) or unexplained(rest)
     return _boxed(text) or (text.strip() if tagged else None)
 

@@ -78,7 +78,9 @@ def _unmarked(text: str) -> Reading:
     if is_code(text) or ("\\" not in text and "$" not in text and _LAYOUT.search(text)):
         return Reading(("text", text))
     bare = undressed(_EQUATIONS_BY_LINE.sub(", ", text))
-    if value := _value(bare) or (unexplained(text) != text and _value(undressed(unexplained(text)))):
+    if value := _value(bare):
+        return value
+    if (opening := unexplained(text)) != text and (value := _value(undressed(opening))):
         return value
     wording = read_wording(bare)
     for stated in map(undressed, stated_values(text)):

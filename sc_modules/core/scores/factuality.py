@@ -31,8 +31,9 @@ class Factuality:
             next(iter(tally.winner.answer.values())) if self.statement is None else self.statement
         )
         if not claim.prose:
-            given = sum(claim.matches(reading_of(value)) for value in values)
-            return (len(tally.groups[0].members) if self.statement is None else given) / len(tally.samples)
+            if self.statement is None:
+                return len(tally.groups[0].members) / len(tally.samples)
+            return sum(claim.matches(reading_of(value)) for value in values) / len(tally.samples)
         if self.entailer is None:
             raise MissingEvidenceError(
                 "The factuality of prose needs an entailer: install sc-modules[semantic]."

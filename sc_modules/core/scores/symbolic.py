@@ -1,11 +1,10 @@
 """Scores for answers that are expressions. An answer that isn't one agrees with nothing."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from sc_modules.core.answers.maths import Node
+from sc_modules.core.answers.maths import Node, subtrees
 from sc_modules.core.answers.merging import merged
 from sc_modules.core.answers.texts import read, syntax_tree
 from sc_modules.core.scores.score import Score, lone_values, pair_share, pairs_within
@@ -34,7 +33,7 @@ class TreeSimilarity:
     name: str = "tree_similarity"
 
     def score(self, tally: Tally) -> float:
-        trees = Counter(frozenset(_subtrees(_canonical(tree))) for _, tree in _expressions(self, tally))
+        trees = Counter(frozenset(subtrees(_canonical(tree))) for _, tree in _expressions(self, tally))
         across = sum(2 * trees[a] * trees[b] * len(a & b) / len(a | b) for a, b in combinations(trees, 2))
         return pair_share(pairs_within(trees.values()) + across, tally)
 
@@ -58,10 +57,3 @@ def _canonical(node: Node) -> Node:
     if kind in ("+", "*"):
         parts = sorted((one for part in parts for one in (part[1:] if part[0] == kind else [part])), key=repr)
     return (kind, *parts)
-
-
-def _subtrees(node: Node) -> Iterator[Node]:
-    yield node
-    for part in node[1:]:
-        if isinstance(part, tuple):
-            yield from _subtrees(part)

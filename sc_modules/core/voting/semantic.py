@@ -23,9 +23,9 @@ class EmbeddingVoter:
     def weigh(self, samples: Sequence[Sample]) -> Sequence[float]:
         texts = rationales(self, samples)
         # In one order, whatever the samples', since rounding and random trees depend on it.
-        order = sorted(range(len(texts)), key=texts.__getitem__)
-        weights = self.weigh_vectors(self.embedder.embed([texts[at] for at in order]))
-        by_text = {texts[at]: float(weight) for at, weight in zip(order, weights, strict=True)}
+        ordered = sorted(texts)
+        weights = self.weigh_vectors(self.embedder.embed(ordered))
+        by_text = {text: float(weight) for text, weight in zip(ordered, weights, strict=True)}
         return [by_text[text] for text in texts]
 
     def weigh_vectors(self, vectors: "NDArray[float64]") -> "NDArray[float64]":

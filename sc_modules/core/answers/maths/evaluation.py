@@ -21,7 +21,7 @@ from sc_modules.core.answers.maths.arithmetic import (
     number_key,
     rational,
 )
-from sc_modules.core.answers.maths.grammar import Node
+from sc_modules.core.answers.maths.grammar import Node, children
 
 _CONSTANTS = {"pi": "pi", "e": "e", "i": "j"}
 _SMOOTH = {"sin": "sin", "cos": "cos", "sinh": "sinh", "cosh": "cosh", "exp": "exp"}
@@ -49,22 +49,21 @@ def _variables(node: Node) -> Iterator[Node]:
         return
     if node[0] == "unknown call":
         yield ("symbol", node[1])
-    for part in node[1:]:
-        if isinstance(part, tuple):
-            yield from _variables(part)
+    for child in children(node):
+        yield from _variables(child)
 
 
 def _has_variable_root(node: Node) -> bool:
     fractional = node[0] == "^" and not variables(node[2]) and _is_fractional(node[2])
     if (node[0] == "root" or fractional) and variables(node[1]):
         return True
-    return any(_has_variable_root(part) for part in node[1:] if isinstance(part, tuple))
+    return any(map(_has_variable_root, children(node)))
 
 
 def _is_fractional(node: Node) -> bool:
     if node[0] == "number":
         return bool(node[1].denominator != 1)
-    return node[0] in ("/", "fraction") or any(_is_fractional(p) for p in node[1:] if isinstance(p, tuple))
+    return node[0] in ("/", "fraction") or any(map(_is_fractional, children(node)))
 
 
 def is_variable(node: Node) -> bool:
@@ -107,7 +106,7 @@ class Evaluator:
             return node[1]
         if kind == "symbol" and node[1] in _CONSTANTS:
             return +getattr(context(), _CONSTANTS[node[1]])
-        parts = [self.value(part, point, given) for part in node[1:] if isinstance(part, tuple)]
+        parts = [self.value(part, point, given) for part in children(node)]
         match kind, parts:
             case "group", [inner]:
                 return inner

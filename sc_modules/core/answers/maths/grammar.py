@@ -1,5 +1,6 @@
 """Parse mathematics into nested tuples."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
@@ -63,10 +64,21 @@ def parse(text: str) -> Node | None:
     return node if node and _height(node) <= _TALLEST else None
 
 
+def children(node: Node) -> list[Node]:
+    return [part for part in node[1:] if isinstance(part, tuple)]
+
+
+def subtrees(node: Node) -> Iterator[Node]:
+    """The node itself, and every node under it."""
+    yield node
+    for child in children(node):
+        yield from subtrees(child)
+
+
 def _height(node: Node) -> int:
     level, height = [node], 0
     while level:
-        level, height = [part for one in level for part in one if isinstance(part, tuple)], height + 1
+        level, height = [child for one in level for child in children(one)], height + 1
     return height
 
 

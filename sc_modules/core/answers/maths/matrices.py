@@ -3,16 +3,14 @@
 from functools import reduce
 
 from sc_modules.core.answers.maths.arithmetic import IncalculableError
-from sc_modules.core.answers.maths.grammar import MINUS_ONE, Node
+from sc_modules.core.answers.maths.grammar import MINUS_ONE, Node, subtrees
 
 # A product repeats its factors' entries, so a long chain would grow exponentially.
 _MOST_MATRICES = 3
 
 
 def count_matrices(node: Node) -> int:
-    return int(node[0] == "matrix") + sum(
-        count_matrices(part) for part in node[1:] if isinstance(part, tuple)
-    )
+    return sum(part[0] == "matrix" for part in subtrees(node))
 
 
 def entries(node: Node) -> list[list[Node]]:

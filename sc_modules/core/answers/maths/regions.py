@@ -20,7 +20,7 @@ from sc_modules.core.answers.maths.arithmetic import (
     rational,
 )
 from sc_modules.core.answers.maths.evaluation import Evaluator, variables
-from sc_modules.core.answers.maths.grammar import Node
+from sc_modules.core.answers.maths.grammar import Node, children
 from sc_modules.core.answers.maths.keys import infinity, list_key
 
 _FLIPPED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤", "=": "=", "≠": "≠"}
@@ -117,7 +117,7 @@ class Regions:
             if not isinstance(value, Fraction):
                 raise IncalculableError
             return one * sympy.Rational(value.numerator, value.denominator), one
-        parts = [self._polynomials(part, variable) for part in node[1:] if isinstance(part, tuple)]
+        parts = [self._polynomials(part, variable) for part in children(node)]
         match node[0], parts:
             case "group", [(top, bottom)]:
                 pass

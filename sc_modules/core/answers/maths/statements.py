@@ -11,7 +11,7 @@ from typing import Any
 
 from sc_modules.core.answers.maths.arithmetic import as_real, digits, number_key
 from sc_modules.core.answers.maths.evaluation import POINTS, Evaluator, is_variable, variables
-from sc_modules.core.answers.maths.grammar import Node, parse
+from sc_modules.core.answers.maths.grammar import Node, parse, subtrees
 from sc_modules.core.answers.maths.keys import infinity, list_key
 from sc_modules.core.answers.maths.matrices import count_matrices, entries
 from sc_modules.core.answers.reading import Reading
@@ -82,7 +82,7 @@ class _Reader:
     def _expression(self, node: Node) -> Reading:
         if names := variables(node):
             # In "x + 2n pi" and "x + 2k pi", the letter only counts.
-            if names == {("symbol", "n")} and _mentions(node, ("symbol", "pi")) and "'^'" not in repr(node):
+            if names == {("symbol", "n")} and ("symbol", "pi") in subtrees(node) and "'^'" not in repr(node):
                 node = _renamed(node, {("symbol", "n"): ("symbol", "k")})
             return Reading(self._evaluator.key(node))
         if node[0] in ("°", "%") or (node[0] == "sign" and node[2][0] in ("°", "%")):
@@ -245,7 +245,3 @@ def _renamed(part: Any, names: Mapping[Any, Any]) -> Any:
     if part in names:
         return names[part]
     return tuple(_renamed(one, names) for one in part) if isinstance(part, tuple) else part
-
-
-def _mentions(node: Node, wanted: Node) -> bool:
-    return node == wanted or any(_mentions(part, wanted) for part in node if isinstance(part, tuple))
