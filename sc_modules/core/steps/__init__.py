@@ -1,0 +1,1 @@
+"""Split a rationale into steps, check each, and find the first wrong one."""
