@@ -16,3 +16,6 @@ class Embedder(Protocol):
 class Entailer(Protocol):
     def entails(self, pairs: Sequence[tuple[str, str]]) -> Sequence[float]:
         """For each premise and hypothesis, the probability that the first implies the second."""
+
+    def contradicts(self, pairs: Sequence[tuple[str, str]]) -> Sequence[float]:
+        """For each premise and hypothesis, the probability that the first rules the second out."""
