@@ -6,6 +6,7 @@ Rounding must never make two values look the same, so an operation that would lo
 from collections.abc import Hashable
 from fractions import Fraction
 from functools import cache
+from threading import RLock
 from typing import Any, TypeAlias
 
 Number: TypeAlias = Any
@@ -17,6 +18,11 @@ _INEXACT_COST = 1500
 _WORKING_DIGITS, _KEY_DIGITS = 110, 70
 # In bits: the widest gap between an inexact sum's terms, and where rounding noise begins.
 _WIDEST_GAP, _NOISE = 130, 320
+
+ERRORS = (ArithmeticError, ValueError, TypeError, KeyError)
+"""What calculating with a model's expression may raise."""
+calculating = RLock()
+"""Held around every calculation, because mpmath's functions change their context's precision as they run."""
 
 
 class IncalculableError(ArithmeticError):

@@ -6,10 +6,9 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from threading import Lock
 from typing import Any
 
-from sc_modules.core.answers.maths.arithmetic import as_real, digits, number_key
+from sc_modules.core.answers.maths.arithmetic import ERRORS, as_real, calculating, digits, number_key
 from sc_modules.core.answers.maths.evaluation import POINTS, Evaluator, is_variable, variables
 from sc_modules.core.answers.maths.grammar import Node, parse, subtrees
 from sc_modules.core.answers.maths.keys import infinity, list_key
@@ -21,10 +20,7 @@ _CONDITION = re.compile(
     r"(?![^=<>]*(?:[=<>≠≤≥\d]|\\[lgn]e|\b(?:odd|even|prime|not)\b)).+$"
     r"|[,;]? ?\(?(?<![\w\\])[a-z] ?(?:\\in|∈) ?(?:\\mathbb ?\{?[ZN]\}?|Z)\)?$"
 )
-_ERRORS = (ArithmeticError, ValueError, TypeError, KeyError)
 _Y = ("symbol", "y")
-# mpmath's functions change their context's precision as they run.
-_calculating = Lock()
 
 
 def read_maths(text: str) -> Reading | None:
@@ -34,7 +30,7 @@ def read_maths(text: str) -> Reading | None:
         node = parse(text[: condition.start()] if condition else text)
         if node is None:
             return None
-        with _calculating:
+        with calculating:
             reading = _Reader().read(node)
     except RecursionError:
         return None
@@ -51,7 +47,7 @@ class _Reader:
             try:
                 self._evaluator.arithmetic.spend(1000)
                 self._known[node] = self._read(node)
-            except _ERRORS:
+            except ERRORS:
                 self._known[node] = Reading(("as written", node))
         return self._known[node]
 
@@ -112,7 +108,7 @@ class _Reader:
     def _list(self, node: Node) -> Reading:
         listed = node[2:] if node[0] == "items" else node[1:]
         if node[0] == "items" and any(item[0] == "relation" and set(item[1]) - set("=≈") for item in listed):
-            with suppress(*_ERRORS):
+            with suppress(*ERRORS):
                 return self._solutions(node)
             return Reading((node[1] - {",", ";", "∧"}, list_key([self.read(item).key for item in listed])))
         items = [variant for item in listed for variant in _both_signs(item)]
@@ -168,7 +164,7 @@ class _Reader:
         if is_variable(first) and not variables(last):
             return value.qualified("name", first)
         if is_variable(first):
-            with suppress(*_ERRORS):
+            with suppress(*ERRORS):
                 return Reading(self._proportion(first, "=", last), value.forms)
             return value.qualified("name", first)
         return Reading(self._proportion(first, "=", last), frozenset(self._solved_for_y(first, last)))
@@ -190,7 +186,7 @@ class _Reader:
         gap, evaluator, solutions = ("-", left, right), self._evaluator, []
         if variables(gap) != {_Y, ("symbol", "x")}:
             return
-        with suppress(*_ERRORS):
+        with suppress(*ERRORS):
             for point in POINTS:
                 at_zero, at_one = (evaluator.value(gap, point, {_Y: Fraction(y)}) for y in (0, 1))
                 solutions.append(evaluator.divide(at_zero, evaluator.arithmetic.add(at_zero, -at_one)))
@@ -200,7 +196,7 @@ class _Reader:
                 yield key
 
     def _condition(self, node: Node) -> Reading:
-        with suppress(*_ERRORS):
+        with suppress(*ERRORS):
             return self._solutions(node)
         _, relations, *sides = node
         if relations == "∈":
