@@ -18,9 +18,11 @@ from sc_modules.core.steps.prose.words import content_words
 from sc_modules.core.text import as_text
 
 _DRESSING = re.compile(
-    r"^(?:[-*•>]|\d{1,2}[.)]) | ?\[(?:\d{1,3}(?:, ?\d{1,3})*)\]| ?\((?:source|passage|document)[^()]{0,40}\)|`"
+    r"^(?:[-*•>]|\d{1,2}[.)]) | ?\[(?:\d{1,3}(?:, ?\d{1,3})*)\]"
+    r"| ?\((?:source|passage|document)[^()]{0,40}\)|`"
     r"|^(?:according to|based on) [^,]{1,60}, |^(?:however|also|in short|in summary|overall|additionally), "
-    r"|^the (?:passages?|context|text|sources?|documents?) (?:says?|states?) that |^(?:the )?answer(?: is|:) ",
+    r"|^the (?:passages?|context|text|sources?|documents?) (?:says?|states?) that "
+    r"|^(?:the )?answer(?: is|:) ",
     re.IGNORECASE,
 )
 _COURTESY = re.compile(
@@ -38,7 +40,8 @@ _DECLINES = re.compile(
 )
 _VERDICT_FIRST = re.compile(r"(yes|no)[,:;] (?=\w+ \w+ \w)", re.IGNORECASE)
 _HAS_VERB = re.compile(
-    r"^(?:it|he|she|they|we|you|I)\b|\S (?:is|are|was|were|ha[sd]|have|can|cannot|will|must|should|do|does|did)"
+    r"^(?:it|he|she|they|we|you|I)\b"
+    r"|\S (?:is|are|was|were|ha[sd]|have|can|cannot|will|must|should|do|does|did)"
     r"(?:n't)? |\S (?-i:[a-z]{2,}(?:ed|(?<![su])s)) (?!and\b|or\b|of\b|an? (?:day|week|month|year)\b|per\b)",
     re.IGNORECASE,
 )
@@ -46,6 +49,7 @@ _JOINED = re.compile(r"; |, (?:and|but|while|whereas) (?=\S+ \S+ \S)")
 _LISTED = re.compile(r",? and |, (?!\d)")
 _WHOLE_ANSWER = re.compile(r"(?:final_)?(?:answer|response|result|output|reply|value|item)s?")
 _LONGEST_FRAGMENT = 8
+_LONGEST_LIST = 12
 _LONGEST_QUESTION = 400
 _DEEPEST = 16
 
@@ -82,7 +86,14 @@ def _of_value(question: str, value: object, field: str, owner: str, depth: int) 
             name = "" if _WHOLE_ANSWER.fullmatch(str(key)) else to_snake(str(key)).replace("_", " ")
             yield from _of_value(question, item, name or field, owner, depth - 1)
     elif isinstance(value, list | tuple | Set) and depth:
-        for item in sorted(value, key=as_text) if isinstance(value, Set) else value:
+        items = sorted(value, key=as_text) if isinstance(value, Set) else list(value)
+        if len(items) > 1 and all(isinstance(one, str) and not _is_sentence(question, one) for one in items):
+            listed = f"{', '.join(items[:-1])} and {items[-1]}"
+            yield from (
+                [_of_field(question, field, listed, owner)] if field else _of_fragment(question, listed)
+            )
+            return
+        for item in items:
             yield from _of_value(question, item, field, owner, depth - 1)
     elif value is not None:
         text = normalized(as_text(value))
@@ -133,8 +144,10 @@ def _of_fragment(question: str, text: str) -> Iterator[Assertion]:
     if truth is not None:
         yield Assertion(text, Hypothesis(closed or question, about, fixed), truth)
         return
-    for item in filter(None, _LISTED.split(text)):
-        yield Assertion(item, Hypothesis(open_statement(question, item), about, fixed))
+    items = [item for item in _LISTED.split(text) if item]
+    whole = open_statement(question, text) if 1 < len(items) <= _LONGEST_LIST else None
+    for item in items:
+        yield Assertion(item, Hypothesis(open_statement(question, item), about, fixed, whole))
 
 
 def _facts(question: str) -> frozenset[str]:

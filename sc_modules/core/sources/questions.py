@@ -17,6 +17,7 @@ _PREDICATE = re.compile(rf"(?<!the)(?<!\ba) (?=(?:{_PARTICIPLE}|an?|the)\b)")
 _BEFORE_PREPOSITION = re.compile(r"(?<!the) (?=[\w-]+(?: (?:in|on|at|to|for|from|by|with|during|than)\b|$))")
 _VERB = re.compile(rf" (?=(?:{_PARTICIPLE}|wrote|[a-z]{{2,}}(?<![su])s)\b)")
 _HAS_PREPOSITION = re.compile(r"(?:in|on|at|from|by|since|during|after|before|near|because|to)\b", re.I)
+_STRANDED = re.compile(r" (from|in|on|of|for|to|with|by|at)$")
 _LINKS = {"when": "in", "where": "in", "why": "because", "how": "by"}
 
 
@@ -39,13 +40,15 @@ def open_statement(question: str, answer: str) -> str:
     link = found["preposition"] or _LINKS.get(word if not asked else "", "")
     if asked in ("year", "month", "city", "country") and auxiliary == "did":
         link = link or "in"
+    if stranded := _STRANDED.search(clause):
+        clause, link = clause[: stranded.start()], stranded[1]
     answer = answer if _HAS_PREPOSITION.match(answer) else f"{link.lower()} {answer}"
     if word in ("how many", "how much"):
         answer = _counted(answer, asked)
     is_copula = auxiliary in ("is", "are", "was", "were") and not re.search(rf"\b(?:{_PARTICIPLE})\b", clause)
-    if is_copula and not re.search(r" (?:from|in|on|of|for)$", clause):
-        return _sentence(f"{clause} {auxiliary} {answer}")
-    return _sentence(f"{_uninverted(auxiliary, clause)} {answer}")
+    return _sentence(
+        f"{clause} {auxiliary} {answer}" if is_copula else f"{_uninverted(auxiliary, clause)} {answer}"
+    )
 
 
 def _lacks_subject(inverted: re.Match[str]) -> bool:
@@ -85,5 +88,6 @@ def _uninverted(auxiliary: str, clause: str) -> str:
 
 
 def _sentence(words: str) -> str:
-    text = " ".join(words.split()).rstrip(".")
+    # Passages address as "you" the person who asks as "I".
+    text = re.sub(r"^I\b", "you", re.sub(r"\b[Mm]y\b", "your", " ".join(words.split()))).rstrip(".")
     return f"{text[:1].upper()}{text[1:]}."

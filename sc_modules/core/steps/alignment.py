@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sc_modules.core.models import Embedder, Entailer
+from sc_modules.core.steps.consensus import matches
 from sc_modules.core.steps.prose import same_claims
 
 
@@ -14,7 +15,14 @@ def aligned(
     entailer: Entailer | None = None,
 ) -> list[bool | None]:
     """For each step, whether `other` makes the same claim anywhere. None for a step that claims nothing."""
-    return same_claims(steps, other, embedder, entailer)
+    by_value = matches(question, steps, other)
+    by_meaning = same_claims(
+        [step if match is None else "" for step, match in zip(steps, by_value, strict=True)],
+        other,
+        embedder,
+        entailer,
+    )
+    return [meaning if value is None else value for value, meaning in zip(by_value, by_meaning, strict=True)]
 
 
 def similarity(

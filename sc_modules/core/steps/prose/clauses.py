@@ -31,6 +31,7 @@ _TOKEN = re.compile(rf"{_MARK.pattern}|{_NUMBER.pattern}|\([A-Z]\)|(?<=\w )[A-HJ
 _PASSIVE = re.compile(r"\b(?:is|are|was|were|been|be)\b(?: \w+){1,2} by\b")
 _SOME = re.compile(r"\b(?:some|sometimes|might|may|possibly|perhaps)\b", re.IGNORECASE)
 _FEWEST_TERMS = 2
+_MOST_DIGITS = 100
 
 
 @dataclass(frozen=True)
@@ -53,16 +54,15 @@ class Clause:
 @lru_cache(maxsize=8192)
 def clauses_of(step: str) -> tuple[Clause, ...]:
     """None at all for a step that claims nothing."""
-    text, formulas = _masked(_LABEL.sub("", _MARK.sub("", normalized(step))))
+    text, formulas = _masked(_MARK.sub("", unlabelled(step)))
     text = in_digits(_PRONOUN_ONE.sub("", text))
     sentences = (one for one in _SENTENCE_END.split(text) if not one.endswith("?"))
     clauses = (_read(part, formulas) for sentence in sentences for part in _parts(sentence, formulas))
     return tuple(clause for clause in clauses if clause.terms)
 
 
-def numbers_of(text: str) -> list[str]:
-    """Each number that is written in digits, in one spelling."""
-    return [str(numeral(found[:100]) or found) for found in _NUMBER.findall(text)]
+def unlabelled(step: str) -> str:
+    return _LABEL.sub("", normalized(step))
 
 
 def _masked(text: str) -> tuple[str, list[str]]:
@@ -99,8 +99,8 @@ def _terms(text: str, formulas: list[str]) -> Iterator[tuple[str, bool]]:
     for token in _TOKEN.findall(text):
         if _MARK.match(token):
             yield from ((side, True) for side in sorted(read_formula(_formula(token, formulas)).sides))
-        elif token[0] == "-" or token[0].isdigit():
-            yield from ((number, True) for number in numbers_of(token))
+        elif _NUMBER.fullmatch(token):
+            yield str(numeral(token) or token) if len(token) <= _MOST_DIGITS else token, True
         elif len(letter := token.strip("()")) == 1:
             if letter.isupper() and letter != "I" and not text.startswith("A "):
                 yield letter, True

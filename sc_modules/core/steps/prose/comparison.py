@@ -75,10 +75,3 @@ def _own_places(clause: Clause, other: Clause) -> set[tuple[str, str]]:
         for before, term, after in zip(padded, padded[1:], padded[2:], strict=False)
         if term not in other.terms
     }
-
-
-def denies(a: Clause, b: Clause) -> bool:
-    """Whether one says the opposite of the other. "Not odd" doesn't deny "even"."""
-    opposed = has_opposites(a.terms, b.terms)
-    shared = len(a.terms & b.terms) + opposed
-    return (a.negated != b.negated) != opposed and shared >= _MOST * min(len(a.terms), len(b.terms))

@@ -22,6 +22,7 @@ _SPELLINGS = {
     "∥": r"\\parallel",
     ";": r"\\(?:Longr|R|Leftr|Longleftr)ightarrow|\\implies|\\iff|<?=>|[⇒⟹⇔]|\\q?quad",
     "*": r"\\cdot(?!s)|\\times|[·\u00d7]",
+    "…": r"\\[cl]?dots[a-z]?|\.\.\.",
     "^": r"\*\*",
     "√": r"\\?sqrt",
     r"\frac": r"\\[dt]frac",
@@ -84,18 +85,20 @@ def _respelt(text: str) -> str:
         if "\\frac" not in text and "{" not in text:
             break
         text = _SCRIPT.sub(r"\1(\2)", text)
-        text = _FRACTION.sub(lambda found: f"({found[1] or found[2]})/({found[3] or found[4]})", text)
+        text = _FRACTION.sub(_as_quotient, text)
     return _BRACKETED_ATOM.sub(_unbracketed, _NEEDLESS.sub("", text.replace(" * ", "*")))
 
 
+def _as_quotient(found: re.Match[str]) -> str:
+    top, bottom = (found[1] or found[2] or "").replace(" ", ""), found[3] or found[4]
+    return f"{top if len(list(_terms(top))) == 1 else f'({top})'}/({bottom})"
+
+
 def _unbracketed(found: re.Match[str]) -> str:
-    before, after = found.string[found.start() - 1 : found.start()], found.string[found.end() :][:1]
+    before = found.string[found.start() - 1 : found.start()]
     is_single = len(found[1]) == 1 or found[1].isdigit()
-    is_numerator = after == "/" and not before.isalnum() and before not in ("_", "^", "√", "/")
     is_denominator = before == "/" and (is_single or "^" in found[1])
-    return (
-        found[1] if is_numerator or is_denominator or (before in ("_", "^", "√") and is_single) else found[0]
-    )
+    return found[1] if is_denominator or (before in ("_", "^", "√") and is_single) else found[0]
 
 
 def _in_order(side: str) -> str:

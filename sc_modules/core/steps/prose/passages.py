@@ -54,7 +54,8 @@ def subject_of(sentence: str) -> str:
 
 
 class Passages:
-    def __init__(self, passages: Iterable[str] = ()) -> None:
+    def __init__(self, passages: Iterable[str], *, on_one_subject: bool = False) -> None:
+        self._on_one_subject = on_one_subject
         self.sentences: list[Sentence] = []
         self.openings: list[Sentence] = []
         """Each passage's first sentence or title, which says what it is about."""
@@ -94,6 +95,14 @@ class Passages:
 
         candidates = {sentence for found in places.values() for sentence in found[-_PLACES_A_TERM:]}
         return heapq.nlargest(count, candidates, key=merit)
+
+    def known(self, terms: Set[str]) -> set[str]:
+        return {term for term in terms if term in self._with}
+
+    def are_linked(self, a: Sentence, b: Sentence) -> bool:
+        """Whether they may be read together. Passages on different subjects need a name in common."""
+        ours, theirs = ({name for one in side.with_context for name in names_in(one.text)} for side in (a, b))
+        return self._on_one_subject or a.passage == b.passage or not ours.isdisjoint(theirs)
 
     def around(self, sentence: Sentence) -> list[Sentence]:
         near = self.sentences[max(sentence.position - 1, 0) : sentence.position + 2]

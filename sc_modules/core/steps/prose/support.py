@@ -1,28 +1,18 @@
-"""Whether passages entail a statement or contradict it. The model's word counts only where the text agrees."""
+"""Whether passages entail a statement, or contradict it."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from sc_modules.core.models import Entailer
-from sc_modules.core.steps.prose.clauses import clauses_of
-from sc_modules.core.steps.prose.comparison import swaps_roles
-from sc_modules.core.steps.prose.facts import (
-    absent,
-    has_numbers_of,
-    name_terms,
-    names_in,
-    numbers_in,
-    terms_of,
-)
-from sc_modules.core.steps.prose.passages import Passages, Sentence
-from sc_modules.core.steps.prose.words import content_words, has_opposites
+from sc_modules.core.steps.prose.facts import absent, terms_of
+from sc_modules.core.steps.prose.guards import could_contradict, could_entail
+from sc_modules.core.steps.prose.passages import REFERS_BACK, Passages, Sentence
 
 _CANDIDATES = 4
 _JOINED = 3
 _ENTAILED = 0.8
 _CONTRADICTED = 0.85
-_MEASURES = content_words("many much long tall high big old year date number amount name time")
 
 _Window: TypeAlias = tuple[Sentence, ...]
 
@@ -34,6 +24,8 @@ class Hypothesis:
     """The terms of what it speaks of, perhaps by a pronoun."""
     fixed: frozenset[str] = frozenset()
     """Names and numbers that pick that out. A passage without them speaks of something else."""
+    whole: str | None = None
+    """For an item, the statement of its whole list, which models find easier to see in a passage's list."""
 
 
 class Support(NamedTuple):
@@ -48,80 +40,66 @@ class Support(NamedTuple):
 
 
 def support_for(claim: Hypothesis, passages: Passages, entailer: Entailer) -> Support:
-    """The model sees at most ten short pairs, however long the passages are."""
+    """The model sees at most six short windows, however long the passages are."""
     wanted = terms_of(claim.text) | claim.about
     best = passages.best(wanted, _CANDIDATES)
-
-    def relevant(windows: Iterable[Iterable[Sentence]]) -> list[_Window]:
-        distinct = dict.fromkeys(tuple(sorted(set(one), key=lambda s: s.position)) for one in windows)
-        return [
+    narrow = _relevant((sentence.with_context for sentence in best), claim, passages)
+    wide = _relevant([_covering(best, wanted, passages), *map(passages.around, best[:1])], claim, passages)
+    agreeing = next(
+        (
             window
-            for window in distinct
-            if not passages.is_about_another(window, claim.about)
-            and not absent(claim.fixed, passages.setting(window))
-        ]
+            for text in filter(None, (claim.text, claim.whole))
+            for window in dict.fromkeys([*narrow, *wide])
+            if could_entail(_text(window), passages.setting(window), text)
+            and entailer.entails([(_text(window), text)])[0] >= _ENTAILED
+        ),
+        (),
+    )
+    opposing = next(
+        (
+            window[-1].text
+            for window in narrow
+            if (not agreeing or _could_conflict(window, agreeing, claim))
+            and could_contradict(window[-1].text, passages.setting(window), claim.text)
+            and entailer.contradicts([(_text(window), claim.text)])[0] >= _CONTRADICTED
+        ),
+        None,
+    )
+    deciding = max(
+        agreeing, key=lambda one: (len(one.terms & wanted - claim.about), one.position), default=None
+    )
+    return Support(deciding.text if deciding else None, opposing)
 
-    def entailing(windows: Sequence[_Window]) -> _Window | None:
-        able = (window for window in windows if _could_entail(window, claim, passages))
-        return next(
-            (one for one in able if entailer.entails([(_text(one), claim.text)])[0] >= _ENTAILED), None
-        )
 
-    narrow = relevant(sentence.with_context for sentence in best)
-    wide = relevant([_covering(best, wanted), *(passages.around(sentence) for sentence in best[:1])])
-    agreeing = entailing([*narrow, *(window for window in wide if window not in narrow)])
-    disputing = (
+def _relevant(windows: Iterable[Iterable[Sentence]], claim: Hypothesis, passages: Passages) -> list[_Window]:
+    ordered = (tuple(sorted(set(window), key=lambda one: one.position)) for window in windows)
+    referent = passages.known(claim.about) if REFERS_BACK.match(claim.text) else set()
+    return [
         window
-        for window in narrow
-        if not (agreeing and window[-1] in agreeing)
-        and _could_contradict(window, claim, passages, agreeing)
-        and entailer.contradicts([(_text(window), claim.text)])[0] >= _CONTRADICTED
-    )
-    opposing = next(disputing, None)
-    return Support(
-        _text([one for one in best if one in agreeing][:1] or agreeing) if agreeing else None,
-        opposing[-1].text if opposing else None,
-    )
+        for window in filter(None, ordered)
+        if not passages.is_about_another(window, claim.about)
+        and not absent(claim.fixed, passages.setting(window))
+        and 2 * len(referent & passages.setting(window)) >= len(referent)
+    ]
 
 
-def _text(window: Iterable[Sentence]) -> str:
-    return " ".join(one.text if one.text[-1] in ".!?" else f"{one.text}." for one in window)
-
-
-def _covering(best: Sequence[Sentence], wanted: frozenset[str]) -> list[Sentence]:
-    """Sentences that each add a part of the claim. Two passages are joined only by a name that both have."""
+def _covering(best: Sequence[Sentence], wanted: frozenset[str], passages: Passages) -> list[Sentence]:
+    """Sentences that each add a part of the claim."""
     chosen: list[Sentence] = []
     for sentence in best:
-        names = {name for one in sentence.with_context for name in names_in(one.text)}
-        linked = any(one.passage == sentence.passage or names & set(names_in(one.text)) for one in chosen)
+        linked = any(passages.are_linked(one, sentence) for one in chosen)
         if not chosen or (linked and wanted & sentence.terms and len(chosen) <= _JOINED):
             chosen += sentence.with_context
             wanted -= sentence.terms
     return chosen
 
 
-def _could_entail(window: _Window, claim: Hypothesis, passages: Passages) -> bool:
-    return not absent(name_terms(claim.text), passages.setting(window)) and has_numbers_of(
-        claim.text, _text(window)
-    )
-
-
-def _could_contradict(
-    window: _Window, claim: Hypothesis, passages: Passages, agreeing: _Window | None
-) -> bool:
-    """Models call unrelated sentences contradictions, so a clause may differ from the window in one way only."""
-    known, sentence = passages.setting(window), window[-1]
-    facts = name_terms(claim.text) | numbers_in(claim.text)
-    if agreeing and len((terms_of(claim.text) & terms_of(_text(agreeing))) - known - facts):
+def _could_conflict(window: _Window, agreeing: _Window, claim: Hypothesis) -> bool:
+    """Another passage disputes a supported claim only if it speaks of all that the support does."""
+    if window[0].passage in {one.passage for one in agreeing}:
         return False
-    for clause in clauses_of(claim.text):
-        terms = terms_of(clause.text)
-        rival = max(clauses_of(sentence.text), key=lambda one: len(one.terms & clause.terms), default=None)
-        if not (rival and terms & sentence.terms):
-            continue
-        missing = absent(terms, known) - _MEASURES
-        words = missing - facts
-        ways = [bool(missing & facts), len(words), clause.negated != rival.negated]
-        if sum(ways) <= 1:
-            return True
-    return False
+    return terms_of(_text(agreeing)) & claim.about & terms_of(claim.text) <= terms_of(_text(window))
+
+
+def _text(window: Iterable[Sentence]) -> str:
+    return " ".join(one.text if one.text[-1] in ".!?" else f"{one.text}." for one in window)

@@ -7,19 +7,20 @@ from functools import lru_cache
 _WORD = re.compile(r"(?<![\\\w'])[^\W\d_]{2,}(?:'t)?")
 _GRAMMAR = """
     an the this that these those it its itself he him his she her hers they them their we us our you your me
-    my is are was were be been being am has have had having do does did doing done will would shall should can
-    could may might must of in on at by for to from with as into onto about and or but if then than so because
-    since while when where which who whom whose what how why there here also too just very such both either
-    each every all any some not no nor neither never cannot yes let per via whether else still already etc
+    my is are was were be been being am has have had having do does did doing done will would shall should
+    can could may might must of in on at by for to from with as into onto about and or but if then than so
+    because since while when where which who whom whose what how why there here also too just very such both
+    either each every all any some not no nor neither never cannot yes let per via whether else still
+    already etc only yet together say during through within across among upon
 """
 _NARRATION = """
     thus hence therefore consequently now next finally firstly secondly moreover furthermore however indeed
-    clearly obviously obvious trivial trivially step steps get gets got getting give gives given giving obtain
-    obtains obtained yields follow follows following means implies imply know knows known see note notice
-    observe recall think need needs want find finding determine calculate compute solve show shows shown prove
-    proves proved proof conclude conclusion consider suppose assume use using used okay ok well wait hmm
-    alright answer final question problem solution result statement claim desired required qed completes
-    complete begin start carefully check break down figure out proceed reasoning double
+    clearly obviously obvious trivial trivially step steps get gets got getting give gives given giving
+    obtain obtains obtained yields follow follows following means implies imply know knows known see note
+    notice observe recall think need needs want find finding determine calculate compute solve show shows
+    shown prove proves proved proof conclude conclusion consider suppose assume use using used okay ok well
+    wait hmm alright answer final question problem solution result statement claim desired required qed
+    completes complete begin start carefully check break figure out proceed reasoning double
 """
 _STOP_WORDS = frozenset(f"{_GRAMMAR} {_NARRATION}".split())
 _SAME = """
@@ -27,19 +28,20 @@ _SAME = """
     win:won lose:lost build:built pay:paid eat:ate:eaten run:ran fly:flew:flown:flies hold:held keep:kept
     teach:taught lead:led grow:grew:grown fall:fell:fallen rise:rose:risen speak:spoke:spoken say:said
     spend:spent meet:met send:sent draw:drew:drawn choose:chose:chosen die:died:dies:death born:birth
-    child:children person:people man:men woman:women foot:feet vertex:vertices large:big larger:bigger:greater
-    largest:biggest:greatest close:shut contradict:contradiction:contradictory:absurd induction:inductive
-    divide:divisible:divisor:divisibility multiply:multiplication add:addition
+    child:children person:people man:men woman:women foot:feet vertex:vertices large:big
+    larger:bigger:greater largest:biggest:greatest close:shut contradict:contradiction:contradictory:absurd
+    induction:inductive divide:divisible:divisor:divisibility multiply:multiplication add:addition
 """
 _OPPOSITES = """
     even:odd true:false positive:negative increase:decrease more:less more:fewer most:least larger:smaller
     large:small largest:smallest maximum:minimum above:below before:after left:right first:last open:close
     high:low higher:lower highest:lowest upper:lower tall:short taller:shorter long:short longer:shorter
-    older:younger older:newer old:new oldest:newest oldest:youngest faster:slower fast:slow hot:cold win:lose
-    buy:sell rise:fall prime:composite converge:diverge convex:concave acute:obtuse inside:outside
-    heavier:lighter earlier:later north:south east:west accept:reject approve:reject allow:forbid pass:fail
-    add:subtract multiply:divide parallel:perpendicular float:sink cheaper:dearer better:worse over:under
-    include:exclude leftmost:rightmost
+    older:younger older:newer old:new oldest:newest oldest:youngest faster:slower fast:slow hot:cold up:down
+    day:night raise:lower increase:fall increase:down increase:reduce win:lose buy:sell rise:fall
+    prime:composite converge:diverge convex:concave acute:obtuse inside:outside heavier:lighter
+    earlier:later north:south east:west accept:reject approve:reject allow:forbid pass:fail add:subtract
+    multiply:divide parallel:perpendicular float:sink cheaper:dearer better:worse over:under include:exclude
+    leftmost:rightmost
 """
 _NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "non", "dis")
 _SUFFIX = re.compile(r"(?<=\w\w\w)(?:(?<![su])(?<!si)s|(?<!e)ed|ing|(?<=\w[^pi])ly)$")
