@@ -49,8 +49,8 @@ class Arithmetic:
             raise IncalculableError
 
     def exact(self, value: Fraction) -> Fraction:
-        self.spend(_bits(value))
-        if _bits(value) > LARGEST_BITS:
+        self.spend(bits := _bits(value))
+        if bits > LARGEST_BITS:
             raise IncalculableError
         return value
 

@@ -21,7 +21,7 @@ from sc_modules.core.answers.maths.arithmetic import (
     number_key,
     rational,
 )
-from sc_modules.core.answers.maths.grammar import Node, children
+from sc_modules.core.answers.maths.trees import Node, children
 
 _CONSTANTS = {"pi": "pi", "e": "e", "i": "j"}
 _SMOOTH = {"sin": "sin", "cos": "cos", "sinh": "sinh", "cosh": "cosh", "exp": "exp"}
@@ -133,6 +133,8 @@ class Evaluator:
         raise IncalculableError
 
     def divide(self, a: Number, b: Number) -> Number:
+        if b and isinstance(a, Fraction) and isinstance(b, Fraction):
+            return self.arithmetic.exact(a / b)
         return self.arithmetic.multiply(a, self.arithmetic.power(b, -_ONE))
 
     def _call(self, name: str, arguments: list[Number], symbolic: bool) -> Number:

@@ -1,78 +1,39 @@
-"""Parse mathematics into nested tuples."""
+"""Parse mathematics into nested tuples, by recursive descent.
 
-from collections.abc import Iterator
+From the loosest binding to the tightest: lists, relations, set operations, ratios, sums, products, signs,
+factors side by side, and then powers, subscripts and marks.
+"""
+
+import re
+from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
-from itertools import pairwise
-from typing import Any, TypeAlias
 
 from sc_modules.core.answers.maths.notation import FUNCTIONS, GREEK, standardized
+from sc_modules.core.answers.maths.trees import Node, UnreadableError, children, juxtaposed
 
-Node: TypeAlias = tuple[Any, ...]
-"""A kind, and then its parts: `("+", ("number", 1), ("symbol", "x"))`."""
-
-_LETTERS = "|".join([*GREEK, *(name.capitalize() for name in GREEK), "hbar", "ell", "infty"])
-_GRAMMAR = rf"""
-?items: relation | relation (SEPARATOR relation)+
-?relation: union | union (RELATION union)+
-?union: ratio | union SET_OPERATOR ratio -> binary
-?ratio: sum | sum (":" sum)+
-?sum: product | sum SIGN product -> binary
-?product: signed | product TIMES signed -> binary
-?signed: factors | SIGN signed
-factors: postfix+
-?postfix: atom | postfix "^" exponent -> power | postfix "_" atom -> subscript | postfix MARK -> marked
-?exponent: atom | atom "^" exponent -> power | SIGN exponent -> signed
-?atom: NUMBER -> number | SYMBOL -> symbol | FUNCTION -> function | "∅" -> empty
-    | OPEN items CLOSE -> bracketed | "{{" items "}}" -> braced | "\\{{" items? "\\}}" -> set
-    | "\\frac" atom atom -> fraction | "\\binom" atom atom -> binomial
-    | "\\sqrt" atom -> square_root | "\\root" atom atom -> root
-    | "⟪" sum "⟫" -> absolute | "⌊" sum "⌋" -> floor | "⌈" sum "⌉" -> ceiling
-    | "⟦" row ("\\\\" row)* "⟧" -> matrix
-row: sum ("&" sum)*
-SEPARATOR: /[,;∧\u2228]/
-RELATION: /[=≈<>≤≥≠∈]/
-SET_OPERATOR: /[\u222a∩\u2216]/
-SIGN: /[-+±∓]/
-TIMES: /[*\/]/
-MARK: /!!|[!°%']/
-OPEN: /[(\[]/
-CLOSE: /[)\]]/
-NUMBER: /(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)/
-FUNCTION: /\\(?:{"|".join(FUNCTIONS)})(?![A-Za-z])/
-SYMBOL: /[A-Za-z]|«[^»]*»|\\(?:{_LETTERS}|prime)(?![A-Za-z])/
-%ignore " "
-"""
+_LETTERS = [*GREEK, *(name.capitalize() for name in GREEK), "hbar", "ell", "infty", "prime"]
+_COMMANDS = {f"\\{name}": ("symbol", name) for name in _LETTERS}
+_COMMANDS |= {f"\\{name}": ("function", name) for name in FUNCTIONS}
+_TOKEN = re.compile(
+    r"[0-9]+(?:\.[0-9]+)?|\.[0-9]+|«[^»]*»|!!|\\(?:frac|binom|sqrt|root|[A-Za-z]+|[\\{}])|[^ ]"
+)
+_SEPARATORS, _RELATIONS = frozenset(",;∧\u2228"), frozenset("=≈<>≤≥≠∈")
+_SET_OPERATORS, _SIGNS, _TIMES = frozenset("\u222a∩\u2216"), frozenset("-+±∓"), frozenset("*/")
+_MARKS = frozenset(["!!", *"!°%'"])
+_FENCES = {"⟪": ("⟫", "abs"), "⌊": ("⌋", "floor"), "⌈": ("⌉", "ceil")}
+_END = ""
+_AFTER_FACTORS = _SEPARATORS | _RELATIONS | _SET_OPERATORS | _SIGNS | _TIMES
+_AFTER_FACTORS |= {*":)]}⟫⌋⌉⟧&", "\\}", "\\\\", _END}
 _TALLEST = 120
-_FUNCTION_LETTERS = frozenset({"f", "g", "h", "F", "G", "H", "T", "P", "O", "phi", "psi", "Gamma"})
-_INVERSES = {"sin": "arcsin", "cos": "arccos", "tan": "arctan"}
-MINUS_ONE: Node = ("sign", "-", ("number", Fraction(1)))
-
-
-class UnreadableError(ValueError):
-    """The text is ambiguous, or isn't the mathematics that it looked like."""
 
 
 def parse(text: str) -> Node | None:
-    from lark import LarkError
-
-    standard = standardized(text)
+    tokens = _TOKEN.findall(standardized(text) or "")
     try:
-        node: Node | None = _parser().parse(standard) if standard else None
-    except (LarkError, UnreadableError):
+        node = _Parser(tokens).whole()
+    except (UnreadableError, RecursionError):
         return None
-    return node if node and _height(node) <= _TALLEST else None
-
-
-def children(node: Node) -> list[Node]:
-    return [part for part in node[1:] if isinstance(part, tuple)]
-
-
-def subtrees(node: Node) -> Iterator[Node]:
-    """The node itself, and every node under it."""
-    yield node
-    for child in children(node):
-        yield from subtrees(child)
+    return node if 2 * len(tokens) < _TALLEST or _height(node) <= _TALLEST else None
 
 
 def _height(node: Node) -> int:
@@ -82,176 +43,128 @@ def _height(node: Node) -> int:
     return height
 
 
-@cache
-def _parser() -> Any:
-    from lark import Lark
+class _Parser:
+    def __init__(self, tokens: list[str]) -> None:
+        self._left = [_END, *reversed(tokens)]
 
-    return Lark(_GRAMMAR, start="items", parser="lalr", lexer="basic", transformer=_Builder())
+    def whole(self) -> Node:
+        return self._until(_END, self._items())
 
+    def _until(self, closing: str, node: Node) -> Node:
+        if self._left.pop() != closing:
+            raise UnreadableError(f"expected {closing or 'the end'}")
+        return node
 
-class _Builder:
-    """Each method makes the node of the rule of its name."""
+    def _row(self, part: Callable[[], Node], joiners: frozenset[str]) -> tuple[list[Node], list[str]]:
+        parts, between = [part()], []
+        while self._left[-1] in joiners:
+            between.append(self._left.pop())
+            parts.append(part())
+        return parts, between
 
-    def items(self, parts: list[Any]) -> Node:
-        return ("items", frozenset(map(str, parts[1::2])), *parts[::2])
+    def _folded(self, part: Callable[[], Node], operators: frozenset[str]) -> Node:
+        node = part()
+        while self._left[-1] in operators:
+            node = (self._left.pop(), node, part())
+            if node[0] == "/" and node[2][0] == "factors":
+                raise UnreadableError("1/2x may be x/2 or 1/(2x)")
+        return node
 
-    def relation(self, parts: list[Any]) -> Node:
-        return ("relation", "".join(parts[1::2]), *parts[::2])
+    def _items(self) -> Node:
+        parts, between = self._row(self._relation, _SEPARATORS)
+        return ("items", frozenset(between), *parts) if between else parts[0]
 
-    def ratio(self, parts: list[Node]) -> Node:
-        return ("ratio", *parts)
+    def _relation(self) -> Node:
+        parts, between = self._row(lambda: self._folded(self._ratio, _SET_OPERATORS), _RELATIONS)
+        return ("relation", "".join(between), *parts) if between else parts[0]
 
-    def binary(self, parts: list[Any]) -> Node:
-        left, operator, right = parts
-        if operator == "/" and right[0] == "factors":
-            raise UnreadableError("1/2x may be x/2 or 1/(2x)")
-        return (str(operator), left, right)
+    def _ratio(self) -> Node:
+        parts, between = self._row(self._sum, frozenset(":"))
+        return ("ratio", *parts) if between else parts[0]
 
-    def signed(self, parts: list[Any]) -> Node:
-        return ("sign", str(parts[0]), parts[1])
+    def _sum(self) -> Node:
+        return self._folded(lambda: self._folded(self._signed, _TIMES), _SIGNS)
 
-    def factors(self, parts: list[Node]) -> Node:
-        for left, right in pairwise(parts):
-            if _base(right)[0] == "number" and (left[0] == "number" or _base(left)[0] == "symbol"):
-                raise UnreadableError("2 3 and A1 are no products")
-        if (
-            len(parts) > 1
-            and _is_whole(parts[0])
-            and parts[1][0] == "fraction"
-            and all(map(_is_whole, parts[1][1:]))
-        ):
-            if parts[1][1][1] >= parts[1][2][1]:
-                raise UnreadableError("a mixed number or a product")
-            parts = [("+", *parts[:2]), *parts[2:]]
-        return _product(_applied(parts))
+    def _signed(self) -> Node:
+        if self._left[-1] in _SIGNS:
+            return ("sign", self._left.pop(), self._signed())
+        factors = [self._factor()]
+        while self._left[-1] not in _AFTER_FACTORS:
+            factors.append(self._factor())
+        return juxtaposed(factors)
 
-    def power(self, parts: list[Node]) -> Node:
-        base, exponent = parts
-        return self.marked([base, "'"]) if exponent == ("symbol", "prime") else ("^", base, exponent)
-
-    def subscript(self, parts: list[Node]) -> Node:
-        base, index = parts
-        if base[0] == "^":
-            return ("^", self.subscript([base[1], index]), base[2])
-        return ("subscript", base, index)
-
-    def marked(self, parts: list[Any]) -> Node:
-        return (str(parts[1]), parts[0])
-
-    def number(self, parts: list[str]) -> Node:
-        digits = str(parts[0])
-        if digits[0] == "0" and digits[1:2].isdigit():
-            raise UnreadableError("a leading zero marks an identifier")
-        return ("number", Fraction(digits))
-
-    def symbol(self, parts: list[str]) -> Node:
-        name = str(parts[0])
-        return ("symbol", name.casefold() if name[0] == "«" else name.lstrip("\\"))
-
-    def function(self, parts: list[str]) -> Node:
-        return ("function", parts[0][1:])
-
-    def bracketed(self, parts: list[Any]) -> Node:
-        opening, inner, closing = parts
-        if inner[0] == "items" and inner[1] <= {",", ";"}:
-            return ("sequence", opening + closing, *inner[2:])
-        if opening + closing not in ("()", "[]"):
-            raise UnreadableError("unmatched brackets")
-        return ("group", inner)
-
-    def braced(self, parts: list[Node]) -> Node:
-        return self.set(parts) if parts[0][0] == "items" else parts[0]
-
-    def set(self, parts: list[Node]) -> Node:
-        return ("set", *(parts[0][2:] if parts and parts[0][0] == "items" else parts))
-
-    def empty(self, parts: list[Node]) -> Node:
-        return ("set",)
-
-    def fraction(self, parts: list[Node]) -> Node:
-        return ("fraction", *parts)
-
-    def binomial(self, parts: list[Node]) -> Node:
-        return ("call", "binomial", *parts)
-
-    def square_root(self, parts: list[Node]) -> Node:
-        return self.root([("number", Fraction(2)), parts[0]])
-
-    def root(self, parts: list[Node]) -> Node:
-        return ("root", parts[1], parts[0])
-
-    def absolute(self, parts: list[Node]) -> Node:
-        return ("call", "abs", parts[0])
-
-    def floor(self, parts: list[Node]) -> Node:
-        return ("call", "floor", parts[0])
-
-    def ceiling(self, parts: list[Node]) -> Node:
-        return ("call", "ceil", parts[0])
-
-    def matrix(self, parts: list[Node]) -> Node:
-        return ("matrix", *parts)
-
-    def row(self, parts: list[Node]) -> Node:
-        return ("row", *parts)
-
-
-def _is_whole(node: Node) -> bool:
-    return bool(node[0] == "number" and node[1].denominator == 1)
-
-
-def _base(node: Node) -> Node:
-    return _base(node[1]) if node[0] in ("^", "subscript") else node
-
-
-def _product(factors: list[Node]) -> Node:
-    if not factors:
-        raise UnreadableError("a function with no argument")
-    return factors[0] if len(factors) == 1 else ("factors", *factors)
-
-
-def _applied(parts: list[Node]) -> list[Node]:
-    """A function takes the brackets after it, or else the factors up to the next function."""
-    factors = []
-    while parts:
-        head, *parts = parts
-        bracketed = bool(parts) and _base(parts[0])[0] in ("group", "sequence")
-        if _base(head)[0] == "function":
-            ends = (at for at, part in enumerate(parts) if at and _base(part)[0] == "function")
-            taken = 1 if bracketed else next(ends, len(parts))
-            if bracketed and parts[0][0] == "^":
-                head = ("^", _call(head, parts[0][1]), parts[0][2])
+    def _factor(self) -> Node:
+        node = self._atom()
+        while (mark := self._left[-1]) in _MARKS or mark in ("^", "_"):
+            self._left.pop()
+            if mark == "^":
+                node = _power(node, self._exponent())
             else:
-                head = _call(head, _product(_applied(parts[:taken])))
-            parts = parts[taken:]
-        elif bracketed and parts[0][0] != "^" and _is_applied(head, parts[0]):
-            name = head[1] if head[0] == "symbol" else repr(head)
-            head, parts = ("unknown call", name, *_arguments(parts[0])), parts[1:]
-        factors.append(head)
-    return factors
+                node = _subscript(node, self._atom()) if mark == "_" else (mark, node)
+        return node
+
+    def _exponent(self) -> Node:
+        if self._left[-1] in _SIGNS:
+            return ("sign", self._left.pop(), self._exponent())
+        node = self._atom()
+        if self._left[-1] != "^":
+            return node
+        self._left.pop()
+        return _power(node, self._exponent())
+
+    def _atom(self) -> Node:
+        token = self._left.pop()
+        if token.isascii() and token[-1:].isdigit():
+            if token[0] == "0" and token[1:2].isdigit():
+                raise UnreadableError("a leading zero marks an identifier")
+            return ("number", Fraction(token if "." in token else int(token)))
+        if (token.isascii() and token.isalpha()) or (token[:1] == "«" and token[1:]):
+            return ("symbol", token if len(token) == 1 else token.casefold())
+        match token:
+            case "(" | "[":
+                return _bracketed(token, self._items(), self._left.pop())
+            case "{":
+                inner = self._until("}", self._items())
+                return _set(inner) if inner[0] == "items" else inner
+            case "\\{":
+                return self._until("\\}", ("set",) if self._left[-1] == "\\}" else _set(self._items()))
+            case "∅":
+                return ("set",)
+            case "\\frac":
+                return ("fraction", self._atom(), self._atom())
+            case "\\binom":
+                return ("call", "binomial", self._atom(), self._atom())
+            case "\\sqrt" | "\\root":
+                degree = self._atom() if token == "\\root" else ("number", Fraction(2))
+                return ("root", self._atom(), degree)
+            case "⟦":
+                return self._until("⟧", ("matrix", *self._row(self._entries, frozenset(["\\\\"]))[0]))
+        if token in _FENCES:
+            closing, name = _FENCES[token]
+            return self._until(closing, ("call", name, self._sum()))
+        if token not in _COMMANDS:
+            raise UnreadableError("expected a value")
+        return _COMMANDS[token]
+
+    def _entries(self) -> Node:
+        return ("row", *self._row(self._sum, frozenset("&"))[0])
 
 
-def _is_applied(head: Node, brackets: Node) -> bool:
-    """f(x + 1), f'(x) and a(n) are calls, where a(x + 1) is a product."""
-    if head[0] == "'" or (head[0] == "^" and head[2] == MINUS_ONE):
-        return _is_applied(head[1], brackets)
-    if head[0] != "symbol" or head[1] == "pi":
-        return False
-    return head[1] in _FUNCTION_LETTERS or brackets[0] == "sequence" or brackets[1][0] in ("symbol", "number")
+def _power(base: Node, exponent: Node) -> Node:
+    return ("'", base) if exponent == ("symbol", "prime") else ("^", base, exponent)
 
 
-def _arguments(node: Node) -> Node:
-    return node[2:] if node[0] == "sequence" else node[1:] if node[0] == "group" else (node,)
+def _subscript(base: Node, index: Node) -> Node:
+    return ("^", _subscript(base[1], index), base[2]) if base[0] == "^" else ("subscript", base, index)
 
 
-def _call(head: Node, argument: Node) -> Node:
-    match head:
-        case ("^", ("function", name), exponent) if exponent == MINUS_ONE:
-            return ("call", _INVERSES.get(name, f"inverse {name}"), *_arguments(argument))
-        case ("^", function, exponent):
-            return ("^", _call(function, argument), exponent)
-        case ("subscript", ("function", "log"), base):
-            return ("fraction", ("call", "ln", argument), ("call", "ln", base))
-        case ("function", name):
-            return ("call", name, *_arguments(argument))
-    raise UnreadableError("an unknown kind of function")
+def _bracketed(opening: str, inner: Node, closing: str) -> Node:
+    if closing in (")", "]") and inner[0] == "items" and inner[1] <= {",", ";"}:
+        return ("sequence", opening + closing, *inner[2:])
+    if opening + closing not in ("()", "[]"):
+        raise UnreadableError("unmatched brackets")
+    return ("group", inner)
+
+
+def _set(members: Node) -> Node:
+    return ("set", *(members[2:] if members[0] == "items" else [members]))

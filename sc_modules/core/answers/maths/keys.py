@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
-from sc_modules.core.answers.maths.grammar import Node
+from sc_modules.core.answers.maths.trees import Node
 
 
 def list_key(items: Sequence[Hashable]) -> Hashable:

@@ -3,7 +3,7 @@
 from functools import reduce
 
 from sc_modules.core.answers.maths.arithmetic import IncalculableError
-from sc_modules.core.answers.maths.grammar import MINUS_ONE, Node, subtrees
+from sc_modules.core.answers.maths.trees import MINUS_ONE, Node, subtrees
 
 # A product repeats its factors' entries, so a long chain would grow exponentially.
 _MOST_MATRICES = 3

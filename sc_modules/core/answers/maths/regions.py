@@ -20,8 +20,8 @@ from sc_modules.core.answers.maths.arithmetic import (
     rational,
 )
 from sc_modules.core.answers.maths.evaluation import Evaluator, variables
-from sc_modules.core.answers.maths.grammar import Node, children
 from sc_modules.core.answers.maths.keys import infinity, list_key
+from sc_modules.core.answers.maths.trees import Node, children
 
 _FLIPPED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤", "=": "=", "≠": "≠"}
 _SYMPY_RELATIONS = {"<": "<", "≤": "<=", ">": ">", "≥": ">=", "=": "==", "≠": "!="}

@@ -10,9 +10,10 @@ from typing import Any
 
 from sc_modules.core.answers.maths.arithmetic import ERRORS, as_real, calculating, digits, number_key
 from sc_modules.core.answers.maths.evaluation import POINTS, Evaluator, is_variable, variables
-from sc_modules.core.answers.maths.grammar import Node, parse, subtrees
+from sc_modules.core.answers.maths.grammar import parse
 from sc_modules.core.answers.maths.keys import infinity, list_key
 from sc_modules.core.answers.maths.matrices import count_matrices, entries
+from sc_modules.core.answers.maths.trees import Node, subtrees
 from sc_modules.core.answers.reading import Reading
 
 _CONDITION = re.compile(

@@ -6,12 +6,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sc_modules.core.answers.maths import Node
-from sc_modules.core.answers.maths.grammar import children
+from sc_modules.core.answers.maths.trees import children
 from sc_modules.core.steps.exact.chains import Chain, Link, chains
 from sc_modules.core.steps.exact.flattening import NOTE
 from sc_modules.core.steps.exact.sides import Side
 from sc_modules.core.steps.exact.values import value
 
+EQUALITIES = ("=", "≈", "is")
 _OPERATORS = {"fraction": "/", "factors": "*"} | {
     same: same for same in ("+", "-", "*", "/", "^", "root", "!")
 }
@@ -60,7 +61,7 @@ def running_total(link: Link) -> Fraction | None:
 def _stated_by(chain: Chain) -> Iterator[Calculation]:
     first = None
     for at, link in enumerate(chain.links, 1):
-        if link.relation not in ("=", "≈", "is") or not (is_numeric(link.left) and is_numeric(link.right)):
+        if link.relation not in EQUALITIES or not (is_numeric(link.left) and is_numeric(link.right)):
             first = None
             continue
         first = first or (None if link.left.is_number else link.left)
