@@ -8,26 +8,33 @@ if TYPE_CHECKING:
     from sc_modules.core.answers import ByComparison, ByKey, Exact, extract_answer
     from sc_modules.core.report import Report
     from sc_modules.core.samples import Sample
+    from sc_modules.core.steps.results import StepCheck
+    from sc_modules.core.steps.verifier import Finding
     from sc_modules.errors import (
         MissingEvidenceError,
         TokenCapError,
         UnsupportedProgramError,
         UnusableReplyError,
     )
+    from sc_modules.programs.judge import LanguageJudge
     from sc_modules.programs.self_consistent import SelfConsistent
-    from sc_modules.standalone import equivalent, vote
+    from sc_modules.standalone import check_steps, equivalent, vote
 
 __all__ = [
     "ByComparison",
     "ByKey",
     "Exact",
+    "Finding",
+    "LanguageJudge",
     "MissingEvidenceError",
     "Report",
     "Sample",
     "SelfConsistent",
+    "StepCheck",
     "TokenCapError",
     "UnsupportedProgramError",
     "UnusableReplyError",
+    "check_steps",
     "equivalent",
     "extract_answer",
     "same_answer",
@@ -35,7 +42,16 @@ __all__ = [
 ]
 
 # Names load on first use, from the lightest module that has them, so that the core needs no DSPy.
-_HOMES = ("errors", "core.samples", "core.answers", "catalogue", "standalone", "programs.self_consistent")
+_HOMES = (
+    "errors",
+    "core.steps.verifier",
+    "core.samples",
+    "core.answers",
+    "catalogue",
+    "standalone",
+    "programs.judge",
+    "programs.self_consistent",
+)
 
 if not TYPE_CHECKING:
 

@@ -1,11 +1,18 @@
-"""Comparers, voters and scores by name, joined to the small models that they need."""
+"""Comparers, voters, scores and verifiers by name, joined to the small models that they need."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from operator import attrgetter
 from typing import TypeAlias, TypeVar
 
 from sc_modules.core import scores, voting
 from sc_modules.core.answers import ByField, Comparer, Meaning, SameAnswer
 from sc_modules.core.scores import Score
+from sc_modules.core.steps.check import Checker
+from sc_modules.core.steps.entailment import Entailment
+from sc_modules.core.steps.exact import EXACT_VERIFIERS
+from sc_modules.core.steps.proofs import SameArgument
+from sc_modules.core.steps.results import StepCheck
+from sc_modules.core.steps.verifier import Verifier
 from sc_modules.core.voting import Voter
 from sc_modules.evidence import CrossEncoderEntailer, SentenceEmbedder, is_installed
 
@@ -13,6 +20,7 @@ T = TypeVar("T")
 ComparerChoice: TypeAlias = Comparer | Mapping[str, Comparer] | None
 VoterChoice: TypeAlias = str | Voter | Sequence[str | Voter]
 ScoreChoice: TypeAlias = str | Score | Sequence[str | Score]
+VerifierChoice: TypeAlias = str | Verifier | Sequence[str | Verifier]
 
 VOTERS: Mapping[str, Callable[[], Voter]] = {
     "majority": voting.Majority,
@@ -24,6 +32,8 @@ VOTERS: Mapping[str, Callable[[], Voter]] = {
     "knn": lambda: voting.NeighbourFilter(SentenceEmbedder()),
     "isolation_forest": lambda: voting.IsolationForestFilter(SentenceEmbedder()),
     "one_class_svm": lambda: voting.OneClassSVMFilter(SentenceEmbedder()),
+    "structured": voting.BestPath,
+    "structured_weights": voting.PathScore,
 }
 SCORES: Mapping[str, Callable[[], Score]] = {
     "factuality": lambda: scores.Factuality(CrossEncoderEntailer() if is_installed() else None),
@@ -35,7 +45,14 @@ SCORES: Mapping[str, Callable[[], Score]] = {
     "numeric_agreement": scores.NumericAgreement,
     "numeric_stability": scores.NumericStability,
     "numeric_tolerance": lambda: scores.NumericAgreement(1e-6, "numeric_tolerance"),
+    "proof_consistency": scores.ProofConsistency,
+    "proof_validity": scores.ProofValidity,
+    "step_consistency": lambda: scores.WinningPath("step_consistency", attrgetter("step_consistency")),
+    "logical_flow": lambda: scores.WinningPath("logical_flow", attrgetter("logical_flow")),
+    "error_accumulation": lambda: scores.WinningPath("error_accumulation", StepCheck.error_accumulation),
+    "error_propagation": lambda: scores.WinningPath("error_propagation", StepCheck.error_propagation),
 }
+VERIFIERS: Mapping[str, Callable[[], Verifier]] = {"entailment": lambda: Entailment(CrossEncoderEntailer())}
 
 
 def same_answer(*, rel_tol: float = 0.0, abs_tol: float = 0.0) -> SameAnswer:
@@ -52,6 +69,25 @@ def comparer_for(choice: ComparerChoice) -> Comparer:
             "compare: must be a comparer. For a function, pass ByKey(key) or ByComparison(same)."
         )
     return choice or same_answer()
+
+
+def with_proofs(compare: Comparer, proofs: Collection[str]) -> Comparer:
+    """Compares these fields by their argument, unless the user has chosen how."""
+    chosen, rest = (compare.comparers, compare.default) if isinstance(compare, ByField) else ({}, compare)
+    if not isinstance(rest, SameAnswer):
+        return compare
+    arguments = SameArgument(SentenceEmbedder() if is_installed() else None)
+    return ByField({**dict.fromkeys(proofs, arguments), **chosen}, rest)
+
+
+def verifiers_for(choice: VerifierChoice) -> tuple[Verifier, ...]:
+    return _each("verifiers", choice, VERIFIERS, Verifier)
+
+
+def checker_for(extras: Sequence[Verifier]) -> Checker:
+    """The exact verifiers always run. Whoever pays for entailment has prose aligned by meaning too."""
+    by_meaning = any(isinstance(one, Entailment) for one in extras) and is_installed()
+    return Checker((*EXACT_VERIFIERS, *extras), SentenceEmbedder() if by_meaning else None)
 
 
 def voter_for(choice: VoterChoice) -> Voter:

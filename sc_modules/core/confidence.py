@@ -10,6 +10,9 @@ DEFAULT_THRESHOLD = 0.7
 CEILING = 0.98
 """However many samples agree: about 2% of unanimous answers are wrong even on GSM8K."""
 
+UNCONFIRMED = 0.5
+"""The most for an answer that the sources or the judge were to confirm, and didn't."""
+
 
 def succession(votes: float, drawn: int) -> float:
     """Laplace's rule of succession, (votes + 1) / (drawn + 2): the chance that the next sample agrees."""
@@ -17,7 +20,7 @@ def succession(votes: float, drawn: int) -> float:
 
 
 def confidence(tally: Tally) -> float:
-    """Failed samples count as drawn, and a vote is no surer than the votes held inside its samples."""
+    """Failed samples count as drawn, and a vote is no surer than its samples can be trusted."""
     total = sum(group.weight for group in tally.groups)
     if not total:
         return 0.0

@@ -1,8 +1,10 @@
 """The loop, written once: shown the evidence so far, a policy says what to do next."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from sc_modules.core.backtracking import Attempt, Backtracking, Cut
 from sc_modules.core.confidence import succession
 from sc_modules.core.stopping import StoppingRule
 from sc_modules.core.voting import Tally
@@ -16,15 +18,32 @@ _ASSUMED_SAMPLE_TOKENS = 4096
 @dataclass(frozen=True)
 class Evidence:
     tally: Tally
+    answers: Tally
+    """The same samples, grouped as if none had been discredited."""
     tokens_left: int | None = None
     """None when tokens aren't capped."""
     halted: StopReason | None = None
     """Why the driver can't go on, if it can't."""
+    attempts: Sequence[Attempt] = ()
+    fixed: Collection[int] = ()
+    """Samples that the driver can't continue."""
+    unjudged: Collection[int] = ()
+    """Samples whose steps a judge has yet to see."""
 
 
 @dataclass(frozen=True)
 class Draw:
     samples: int
+
+
+@dataclass(frozen=True)
+class Continue:
+    cuts: Sequence[Cut]
+
+
+@dataclass(frozen=True)
+class Judge:
+    sample: int
 
 
 @dataclass(frozen=True)
@@ -38,27 +57,43 @@ class Policy:
     max_samples: int
     min_confidence: float
     stop: StoppingRule
+    backtracking: Backtracking | None = None
 
-    def next_move(self, evidence: Evidence) -> Draw | Stop:
+    def next_move(self, evidence: Evidence) -> Draw | Continue | Judge | Stop:
         if evidence.halted:
             return Stop(evidence.halted)
-        samples = evidence.tally.samples
-        owed = self._fewest_samples() - len(samples)
+        if self.backtracking:
+            cuts = self.backtracking.cuts(evidence.answers, evidence.attempts, evidence.fixed)
+            if cuts := cuts[: _affordable(evidence, len(cuts))]:
+                return Continue(cuts)
+        move = self._draw(evidence)
+        # A judge costs a request, so it sees only a path that is about to be returned.
+        winner = next((group.members[0] for group in evidence.tally.groups), -1)
+        return Judge(winner) if isinstance(move, Stop) and winner in evidence.unjudged else move
+
+    def _draw(self, evidence: Evidence) -> Draw | Stop:
+        drawn = len(evidence.tally.samples)
+        owed = self._fewest_samples() - drawn
         wanted = owed if owed > 0 else self.stop.more(evidence.tally)
         if wanted <= 0:
             return Stop("settled")
-        if len(samples) >= self.max_samples:
+        if drawn >= self.max_samples:
             return Stop("max_samples")
-        wanted = min(wanted, self.max_samples - len(samples))
-        if evidence.tokens_left is None:
-            return Draw(wanted)
-        if not samples:
-            return Draw(max(1, min(wanted, evidence.tokens_left // _ASSUMED_SAMPLE_TOKENS)))
-        affordable = evidence.tokens_left // max(1, *(sample.tokens for sample in samples))
-        starved = any(sample.failure and sample.failure.kind == "out of tokens" for sample in samples)
-        return Stop("max_total_tokens") if starved or affordable < 1 else Draw(min(wanted, affordable))
+        size = _affordable(evidence, min(wanted, self.max_samples - drawn))
+        return Draw(size) if size else Stop("max_total_tokens")
 
     def _fewest_samples(self) -> int:
         """Stopping before even unanimity could pass would flag every answer."""
         sizes = range(self.min_samples, self.max_samples + 1)
         return next((n for n in sizes if succession(n, n) >= self.min_confidence), self.min_samples)
+
+
+def _affordable(evidence: Evidence, wanted: int) -> int:
+    samples, left = evidence.tally.samples, evidence.tokens_left
+    if left is None:
+        return wanted
+    if not samples:
+        return max(1, min(wanted, left // _ASSUMED_SAMPLE_TOKENS))
+    if any(sample.failure and sample.failure.kind == "out of tokens" for sample in samples):
+        return 0
+    return max(0, min(wanted, left // max(1, *(sample.tokens for sample in samples))))

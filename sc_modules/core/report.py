@@ -1,20 +1,21 @@
-"""Why a result has its confidence: the votes, the failures and the cost."""
+"""Why a result has its confidence: the votes, the doubtful steps, the backtracks and the cost."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Literal, Self
+from collections.abc import Sequence
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
+from sc_modules.core.backtracking import Attempt, Outcome
 from sc_modules.core.confidence import confidence
 from sc_modules.core.policy import StopReason
-from sc_modules.core.samples import Failure
+from sc_modules.core.poll import Poll
+from sc_modules.core.samples import Failure, Sample
 from sc_modules.core.scores import Score
-from sc_modules.core.text import as_text, one_line
-from sc_modules.core.voting import Tally
+from sc_modules.core.sources.claims import Claim
+from sc_modules.core.steps.results import StepCheck
+from sc_modules.core.summary import summary
+from sc_modules.core.text import as_text, counted
 from sc_modules.errors import MissingEvidenceError
-
-_GROUPS_SHOWN = 8
 
 
 class Cost(BaseModel, frozen=True):
@@ -32,7 +33,7 @@ class Cost(BaseModel, frozen=True):
         about = "about " if self.estimated else ""
         cached = f", {self.cached_replies} from the cache" if self.cached_replies else ""
         return (
-            f"{_counted(self.requests, 'request')} in {_counted(self.waves, 'wave')}{cached}, "
+            f"{counted(self.requests, 'request')} in {counted(self.waves, 'wave')}{cached}, "
             f"{about}{self.input_tokens} + {self.output_tokens} tokens, {self.seconds:.1f} s"
         )
 
@@ -47,20 +48,52 @@ class SampleRecord(BaseModel, frozen=True):
     tokens: int
     """Its output tokens and its share of the input tokens."""
     trust: float
-    """The lowest confidence of any `SelfConsistent` inside the program, or 1."""
+    """The lowest confidence of any `SelfConsistent` inside the program, or 1. At most 0.5 if unconfirmed."""
+    check: StepCheck | None = None
+    """Its steps, each with a verdict."""
+    claims: tuple[Claim, ...] = ()
+    """The answer's claims, as checked against the sources."""
+
+    @classmethod
+    def of(cls, sample: Sample) -> Self:
+        answer = {name: as_text(value) for name, value in sample.answer.items()}
+        rationale = sample.rationale and as_text(sample.rationale)
+        return cls.model_validate(vars(sample) | {"answer": answer, "rationale": rationale})
+
+
+class Backtrack(BaseModel, frozen=True):
+    sample: int
+    """Its position in `Report.samples`, which holds the path that was kept."""
+    step: int
+    """The first step that was regenerated, from 0."""
+    reason: str
+    outcome: Outcome
+    original: SampleRecord
+    continuation: SampleRecord
+
+    @classmethod
+    def of(cls, attempt: Attempt) -> Self:
+        return cls(
+            sample=attempt.cut.sample,
+            step=attempt.cut.step,
+            reason=attempt.cut.reason,
+            outcome=attempt.outcome,
+            original=SampleRecord.of(attempt.original),
+            continuation=SampleRecord.of(attempt.continuation),
+        )
 
 
 class Vote(BaseModel, frozen=True):
     answer: dict[str, str]
     samples: tuple[int, ...]
-    """Positions in `Report.samples`. The first of the first vote is the sample that was returned."""
+    """Positions in `Report.samples`. The first speaks for them all."""
     weight: float
 
 
 class Report(BaseModel, frozen=True):
     """A result's `consistency`."""
 
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     confidence: float
     min_confidence: float
     hallucination: bool
@@ -71,6 +104,10 @@ class Report(BaseModel, frozen=True):
     not_voted: tuple[str, ...]
     """The outputs that had no part in the vote."""
     samples: tuple[SampleRecord, ...]
+    """One for each independent sample."""
+    returned: int | None
+    """The position of the sample whose outputs were returned. None if no sample gave an answer."""
+    backtracks: tuple[Backtrack, ...] = ()
     stopped: StopReason
     cost: Cost
     scores: dict[str, float] = {}
@@ -78,26 +115,26 @@ class Report(BaseModel, frozen=True):
     notes: tuple[str, ...] = ()
     """What couldn't be compared or scored as well as it might have been."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, stored: Any) -> Any:
+        if not isinstance(stored, dict) or stored.get("version") != 1:
+            return stored
+        winners = [Vote.model_validate(vote).samples[0] for vote in stored.get("votes", ())[:1]]
+        return stored | {"version": 2, "returned": next(iter(winners), None)}
+
     @classmethod
     def of(
         cls,
-        tally: Tally,
+        poll: Poll,
         min_confidence: float,
         not_voted: Sequence[str],
         stopped: StopReason,
         cost: Cost,
         scores: Sequence[Score] = (),
     ) -> Self:
-        samples = tuple(
-            SampleRecord.model_validate(
-                vars(sample)
-                | {
-                    "answer": {name: as_text(value) for name, value in sample.answer.items()},
-                    "rationale": sample.rationale and as_text(sample.rationale),
-                }
-            )
-            for sample in tally.samples
-        )
+        tally = poll.tally
+        samples = tuple(map(SampleRecord.of, tally.samples))
         votes = tuple(
             Vote(answer=samples[group.members[0]].answer, samples=group.members, weight=group.weight)
             for group in tally.groups
@@ -117,6 +154,8 @@ class Report(BaseModel, frozen=True):
             agreement=dict(tally.agreement),
             not_voted=tuple(not_voted),
             samples=samples,
+            returned=poll.returned,
+            backtracks=tuple(map(Backtrack.of, poll.attempts)),
             stopped=stopped,
             cost=cost,
             scores=measured,
@@ -125,48 +164,21 @@ class Report(BaseModel, frozen=True):
 
     @property
     def answer(self) -> str | None:
-        """The winning answer as text, or as JSON if it has several fields."""
-        if not self.votes:
+        """The returned answer as text, or as JSON if it has several fields."""
+        if self.returned is None:
             return None
-        fields = self.votes[0].answer
+        fields = self.samples[self.returned].answer
         return as_text(next(iter(fields.values())) if len(fields) == 1 else fields)
 
+    @property
+    def check(self) -> StepCheck | None:
+        """The returned sample's steps."""
+        return None if self.returned is None else self.samples[self.returned].check
+
     def __str__(self) -> str:
-        verdict, relation = ("FLAGGED", "is below") if self.hallucination else ("Not flagged", "meets")
-        lines = [
-            f"{verdict}: confidence {self.confidence:.2f} {relation} {self.min_confidence:.2f}",
-            f"Votes of {_counted(len(self.samples), 'sample')}:",
-            *(f"{len(vote.samples):5}  {_shown(vote.answer)}" for vote in self.votes[:_GROUPS_SHOWN]),
-        ]
-        if rest := self.votes[_GROUPS_SHOWN:]:
-            lines.append(f"{sum(len(vote.samples) for vote in rest):5}  ({_counted(len(rest), 'other')})")
-        failures = [sample.failure for sample in self.samples if sample.failure]
-        examples = {failure.kind: failure.message for failure in reversed(failures)}
-        for kind, times in Counter(failure.kind for failure in failures).most_common():
-            lines.append(f"{times:5}  (no vote, {kind}: {one_line(examples[kind], 100)})")
-        if len(self.agreement) > 1:
-            shares = (f"{name} {share:.0%}" for name, share in self.agreement.items())
-            lines.append(f"Agreement: {one_line(', '.join(shares), 400)}")
-        if left_out := [name for name in self.not_voted if name != "reasoning"]:
-            lines.append(f"Not voted on: {one_line(', '.join(left_out), 400)}")
-        if (trust := min((sample.trust for sample in self.samples), default=1)) < 1:
-            lines.append(f"Votes inside the program: confidence as low as {trust:.2f}")
-        if self.scores:
-            lines.append("Scores: " + ", ".join(f"{name} {value:.2f}" for name, value in self.scores.items()))
-        lines += [one_line(note, 300) for note in self.notes]
-        return "\n".join([*lines, f"Stopped: {self.stopped}. Cost: {self.cost}"])
+        return summary(self)
 
     def __repr__(self) -> str:
         # A prediction prints its fields' reprs, and every rationale in full would bury the answer.
         votes = [len(vote.samples) for vote in self.votes]
         return f"<Report: votes {votes} of {len(self.samples)}, {self.cost}>"
-
-
-def _shown(answer: Mapping[str, str]) -> str:
-    if len(answer) == 1:
-        return one_line(next(iter(answer.values())), 100)
-    return ", ".join(f"{one_line(name, 40)}={one_line(value, 40)}" for name, value in answer.items())
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

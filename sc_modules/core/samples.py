@@ -1,12 +1,27 @@
 """What one run of a program produced."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import BaseModel
 
-FailureKind = Literal["error", "unparsed", "cut off", "refused", "no answer", "out of time", "out of tokens"]
+from sc_modules.core.steps.results import StepCheck
+
+if TYPE_CHECKING:
+    from sc_modules.core.sources.claims import Claim
+
+FailureKind = Literal[
+    "error",
+    "unparsed",
+    "cut off",
+    "refused",
+    "no answer",
+    "out of time",
+    "out of tokens",
+    "refuted",
+    "contradicted",
+]
 
 
 class Failure(BaseModel, frozen=True):
@@ -28,15 +43,35 @@ class Sample:
     tokens: int = 0
     """Its output tokens and its share of the input tokens, cached or not."""
     trust: float = 1.0
-    """The lowest confidence of any vote that was held inside the sample."""
+    """The most confidence that it can give: that of any vote inside it, and 0.5 if it is unconfirmed."""
+    steps: tuple[str, ...] = ()
+    """The rationale, split. If it is empty, the rationale is split when it is checked."""
+    check: StepCheck | None = None
+    claims: tuple["Claim", ...] = ()
+    """The answer's claims, as checked against the sources."""
 
     @classmethod
-    def of(cls, answer: object, rationale: str | None = None, mean_logprob: float | None = None) -> Self:
-        """A sample with one field, named `answer`."""
-        return cls({"answer": answer}, rationale, mean_logprob=mean_logprob)
+    def of(
+        cls, answer: object, rationale: str | Sequence[str] | None = None, mean_logprob: float | None = None
+    ) -> Self:
+        """A sample with one field, named `answer`. Its rationale is a text or a list of steps."""
+        if rationale is None or isinstance(rationale, str):
+            return cls({"answer": answer}, rationale, mean_logprob=mean_logprob)
+        return cls(
+            {"answer": answer}, "\n".join(rationale), mean_logprob=mean_logprob, steps=tuple(rationale)
+        )
 
     def __post_init__(self) -> None:
         if not isinstance(self.answer, Mapping):
             raise TypeError("A Sample's answer maps fields to values. For one value, use Sample.of(value).")
         if self.mean_logprob is not None and not self.mean_logprob <= 1e-6:
             raise ValueError("mean_logprob must be None or a log-probability: a number that is at most 0.")
+
+    @property
+    def is_discredited(self) -> bool:
+        """Whether it gave an answer, and lost its vote to a check."""
+        return self.failure is not None and self.failure.kind in ("refuted", "contradicted")
+
+    @property
+    def path_score(self) -> float:
+        return self.check.path_score if self.check else 0.0

@@ -34,3 +34,7 @@ def printable(text: str) -> str:
 def one_line(text: str, width: int) -> str:
     line = printable(" ".join(text[: width * 8].split()))
     return line if len(line) <= width and len(text) <= width * 8 else f"{line[: width - 3]}..."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

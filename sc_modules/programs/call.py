@@ -1,118 +1,152 @@
 """One call of a `SelfConsistent`: drive the core's policy with a sampler, and build the result."""
 
 from asyncio import AbstractEventLoop
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
-from statistics import fmean
-from typing import Any
+from typing import TypeVar
 
 import dspy
 
-from sc_modules.core.answers import abstention
-from sc_modules.core.policy import Draw, Evidence, StopReason
+from sc_modules.core.backtracking import Cut
+from sc_modules.core.policy import Continue, Draw, Evidence, Judge, Stop, StopReason
+from sc_modules.core.poll import Poll
 from sc_modules.core.report import Report
+from sc_modules.core.review import Review
 from sc_modules.core.samples import Sample
-from sc_modules.core.voting import Tally, count
-from sc_modules.programs.bypasses import BypassWatch
-from sc_modules.programs.checks import check_inputs, check_outputs
+from sc_modules.errors import UnusableReplyError
+from sc_modules.programs.checks import check_inputs
 from sc_modules.programs.failures import commonest_error, failure_of, is_hopeless, raise_misconfiguration
+from sc_modules.programs.givens import givens
 from sc_modules.programs.options import Options
-from sc_modules.programs.outputs import Outputs, voted_fields
-from sc_modules.sampling import Limits, Run, Sampler, Slots
+from sc_modules.programs.reading import Reader
+from sc_modules.sampling import Job, Limits, Run, Sampler, Slots
 from sc_modules.sampling.scope import Scope
 from sc_modules.sampling.waiting import Steps, run_async, run_blocking
+
+T = TypeVar("T")
 
 
 class Call:
     def __init__(
-        self,
-        program: dspy.Module,
-        options: Options,
-        slots: Slots,
-        args: Sequence[Any],
-        inputs: Mapping[str, Any],
+        self, job: Job, options: Options, slots: Slots, loop: AbstractEventLoop | None = None
     ) -> None:
-        check_inputs(program, args, inputs)
-        self._options = options
-        self._question = " ".join(value for value in (*args, *inputs.values()) if isinstance(value, str))
-        self._watch = BypassWatch(program)
-        self._outputs: dict[Run, Outputs] = {}
-        self._fields: Sequence[str] = ()
+        """`loop` is the caller's, or None if the caller can block."""
+        check_inputs(job.program, job.args, job.inputs)
+        self._options, self._loop = options, loop
+        self._reader = Reader(job, options)
+        inputs = (*job.args, *job.inputs.values())
+        question = " ".join(value for value in inputs if isinstance(value, str))
+        review = Review(options.checker, givens(*inputs)) if options.check_steps else None
+        self._poll = Poll(options.voter, options.comparer, question, review)
         limits = Limits(slots, options.max_total_tokens, options.max_seconds)
-        self._sampler = Sampler(
-            program, inputs, limits, args=args, temperature=options.temperature, lms=options.lms or ()
-        )
+        self._sampler = Sampler(job, limits, temperature=options.temperature, lms=options.lms or ())
+        self._paths: list[Run] = []
+        """For each independent sample, the run that stands for it: its own, or a continuation."""
+        self._judged: dict[tuple[str, ...], str | None] = {}
+        """Steps that the judge was shown, and why it gave no verdict, if it didn't."""
 
     def run(self) -> dspy.Prediction:
-        return run_blocking(self._vote(None))
+        return run_blocking(self._vote())
 
-    async def arun(self, loop: AbstractEventLoop) -> dspy.Prediction:
+    async def arun(self) -> dspy.Prediction:
         try:
-            return await run_async(self._vote(loop))
+            return await run_async(self._vote())
         finally:
             await self._sampler.scope.unwind()
 
-    def _vote(self, loop: AbstractEventLoop | None) -> Steps[dspy.Prediction]:
-        policy, tally = self._options.policy, count([])
-        # Judging may run small models, and must finish even when the time for sampling is up.
-        sampler, judging = self._sampler, Scope(None, None)
+    def _vote(self) -> Steps[dspy.Prediction]:
+        policy = self._options.policy
         with ExitStack() as held:
-            yield from sampler.open(held, loop)
-            while isinstance(move := policy.next_move(self._evidence(tally)), Draw):
-                yield from sampler.draw(move.samples, loop)
-                tally = yield from judging.off_loop(self._count, loop)
-            report = yield from judging.off_loop(partial(self._report, tally, move.reason), loop)
-            return self._result(tally, report)
+            yield from self._sampler.open(held, self._loop)
+            while True:
+                match policy.next_move(self._evidence()):
+                    case Draw(size):
+                        yield from self._draw(size)
+                    case Continue(cuts):
+                        yield from self._backtrack(cuts)
+                    case Judge(position):
+                        yield from self._judge(self._poll.tally.samples[position])
+                    case Stop(reason):
+                        return self._result((yield from self._think(partial(self._report, reason))))
+                yield from self._think(self._recount)
 
-    def _evidence(self, tally: Tally) -> Evidence:
-        sampler = self._sampler
+    def _think(self, work: Callable[[], T]) -> Steps[T]:
+        """Checking may run small models, and must finish even when the time for sampling is up."""
+        return Scope(None, None).off_loop(work, self._loop)
+
+    def _evidence(self) -> Evidence:
+        sampler, poll, reader = self._sampler, self._poll, self._reader
         halted = sampler.halted or ("error" if is_hopeless(sampler.runs, sampler.last_wave) else None)
-        return Evidence(tally, sampler.tokens_left, halted)
+        finished = [(at, run) for at, run in enumerate(self._paths) if not run.error]
+        fixed = {at for at, run in finished if not reader.rationale(run).is_resumable}
+        unjudged = {at for at, sample in enumerate(poll.tally.samples) if self._awaits_judge(sample)}
+        return Evidence(poll.tally, poll.answers, sampler.tokens_left, halted, poll.attempts, fixed, unjudged)
 
-    def _count(self) -> Tally:
-        runs, options = self._sampler.runs, self._options
-        raise_misconfiguration(runs)
-        self._outputs = {run: self._outputs.get(run) or Outputs(run) for run in runs if not run.error}
-        types: Mapping[str, object] = {}
-        if finished := list(self._outputs.values()):
-            types = finished[0].types
-            check_outputs(dict.fromkeys(name for outputs in finished for name in outputs.values), options)
-            self._fields = options.fields or voted_fields(finished)
-            self._watch.check(list(self._outputs), self._fields)
-        return count(
-            [self._sample(run) for run in runs], options.voter, options.compare, types, self._question
-        )
+    def _draw(self, size: int) -> Steps[None]:
+        yield from self._sampler.draw(size, self._loop)
+        wave = self._sampler.runs[len(self._paths) :]
+        self._paths += wave
+        yield from self._think(partial(self._reader.take, wave))
 
-    def _sample(self, run: Run) -> Sample:
-        sample = Sample(
-            model=run.model,
-            mean_logprob=fmean(run.logprobs) if run.logprobs else None,
-            tokens=run.tokens,
-            trust=run.trust,
-        )
-        if run.error:
-            return replace(sample, failure=failure_of(run))
-        outputs = self._outputs[run]
-        answer = {name: outputs.values[name] for name in self._fields if name in outputs.values}
-        return replace(sample, answer=answer, rationale=outputs.rationale, failure=abstention(answer))
+    def _backtrack(self, cuts: Sequence[Cut]) -> Steps[None]:
+        runs = [self._paths[cut.sample] for cut in cuts]
+        plans = [
+            (run, self._reader.rationale(run).resumption(cut.step))
+            for run, cut in zip(runs, cuts, strict=True)
+        ]
+        wave = yield from self._sampler.resume(plans, self._loop)
+        yield from self._think(partial(self._choose_paths, cuts, wave))
 
-    def _winner(self, tally: Tally) -> Run:
+    def _choose_paths(self, cuts: Sequence[Cut], wave: Sequence[Run]) -> None:
+        self._reader.take(wave)
+        for cut, run in zip(cuts, wave, strict=True):
+            if self._poll.offer(cut, self._reader.sample(run)):
+                self._paths[cut.sample] = run
+
+    def _awaits_judge(self, sample: Sample) -> bool:
+        return bool(self._options.judge and sample.check) and sample.steps not in self._judged
+
+    def _judge(self, sample: Sample) -> Steps[None]:
+        judge, review = self._options.judge, self._poll.review
+        assert judge
+        assert review
+        run = yield from self._sampler.consult(judge.job(review.givens, sample.steps), judge.lm, self._loop)
+        raise_misconfiguration([run])
+        self._judged[sample.steps] = failure_of(run).message if run.error else None
+        try:
+            if not run.error:
+                review.add(sample, judge.findings(run.result, sample.steps))
+        except UnusableReplyError as error:
+            self._judged[sample.steps] = str(error)
+
+    def _recount(self) -> None:
+        self._poll.recount([self._reader.sample(run) for run in self._paths], self._reader.types)
+
+    def _winner(self) -> Run:
         """If every finished sample abstained, one of them is returned, with a confidence of 0."""
-        return self._sampler.runs[tally.groups[0].members[0]] if tally.groups else next(iter(self._outputs))
+        position = self._poll.returned
+        return next(iter(self._reader.outputs)) if position is None else self._paths[position]
 
-    def _report(self, tally: Tally, stopped: StopReason) -> Report:
-        sampler, options = self._sampler, self._options
+    def _report(self, stopped: StopReason) -> Report:
+        sampler, options, reader, poll = self._sampler, self._options, self._reader, self._poll
         if not sampler.runs:
             raise TimeoutError(f"max_seconds={options.max_seconds} ran out before any sample was drawn.")
-        if not self._outputs:
+        if not reader.outputs:
             raise commonest_error(sampler.runs)
-        not_voted = [name for name in self._outputs[self._winner(tally)].values if name not in self._fields]
-        return Report.of(tally, options.min_confidence, not_voted, stopped, sampler.cost(), options.scores)
+        winner = poll.tally.winner
+        if (
+            options.judge
+            and winner
+            and winner.check
+            and (why := self._judged.get(winner.steps, "No time was left."))
+        ):
+            poll.doubt(f"The judge gave no verdict. {why}")
+        not_voted = [name for name in reader.outputs[self._winner()].values if name not in reader.fields]
+        return Report.of(poll, options.min_confidence, not_voted, stopped, sampler.cost(), options.scores)
 
-    def _result(self, tally: Tally, report: Report) -> dspy.Prediction:
-        sampler, options, winner = self._sampler, self._options, self._winner(tally)
+    def _result(self, report: Report) -> dspy.Prediction:
+        sampler, options, winner = self._sampler, self._options, self._winner()
         verdict = dict(
             zip(options.verdict_names, (report.confidence, report.hallucination, report), strict=True)
         )
@@ -122,7 +156,7 @@ class Call:
             outer.logprobs += winner.logprobs
             outer.model = winner.model
         _keep_trace(winner)
-        prediction = dspy.Prediction(self._outputs[winner].values | verdict)
+        prediction = dspy.Prediction(self._reader.outputs[winner].values | verdict)
         prediction._completions = getattr(winner.result, "_completions", None)
         return prediction
 

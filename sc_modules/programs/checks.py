@@ -30,20 +30,30 @@ def check_program(program: object, options: Options) -> None:
     refuse_agents(program)
     if signature := _signature(program):
         check_outputs(signature.output_fields, options)
+        check_sources(signature.fields, options)
 
 
-def check_outputs(names: Collection[str], options: Options) -> None:
+def check_outputs(names: Collection[str], options: Options, written: Collection[str] = ()) -> None:
+    """`written` are the outputs of the program's stages, which it may not return."""
     if taken := [name for name in options.verdict_names if name in names]:
         raise UnsupportedProgramError(
             f"The program has its own output named {taken[0]!r}. Rename ours with the prefix option: "
             "SelfConsistent(program, prefix='sc_') gives sc_confidence, sc_hallucination and sc_consistency."
         )
     compared = options.compare.comparers if isinstance(options.compare, ByField) else ()
-    for option, named in (("fields", options.fields or ()), ("compare", compared)):
+    rationales = [name for name in options.rationale if name not in written]
+    for option, named in (("fields", options.fields or ()), ("compare", compared), ("rationale", rationales)):
         if unknown := [name for name in named if name not in names]:
             raise ValueError(
                 f"{option}: the program has no output {unknown[0]!r}. It has: {', '.join(names)}."
             )
+
+
+def check_sources(names: Collection[str], options: Options) -> None:
+    if unknown := [name for name in options.sources if name not in names]:
+        raise ValueError(
+            f"sources: the program has no input or output {unknown[0]!r}. It has: {', '.join(names)}."
+        )
 
 
 def check_inputs(program: dspy.Module, args: Sequence[Any], inputs: Mapping[str, Any]) -> None:

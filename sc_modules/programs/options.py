@@ -14,12 +14,20 @@ from pydantic import (
     model_validator,
 )
 
-from sc_modules.catalogue import comparer_for, scores_for, voter_for
+from sc_modules.catalogue import checker_for, comparer_for, scores_for, verifiers_for, voter_for, with_proofs
 from sc_modules.core.answers import Comparer
+from sc_modules.core.backtracking import DEFAULT_LIMIT, DEFAULT_TRIGGER, Backtracking
+from sc_modules.core.models import Entailer
 from sc_modules.core.policy import Policy
 from sc_modules.core.scores import Score
+from sc_modules.core.steps.check import Checker
+from sc_modules.core.steps.verifier import Verifier
 from sc_modules.core.stopping import StoppingRule
 from sc_modules.core.voting import Voter
+from sc_modules.evidence import CrossEncoderEntailer
+from sc_modules.evidence.loading import require_extra
+from sc_modules.programs.judge import LanguageJudge
+from sc_modules.programs.rationales import PROOF_NAMES
 
 MOST_SAMPLES = 1024
 _DEFAULT_MIN_SAMPLES = 3
@@ -42,7 +50,12 @@ class Options(BaseModel, frozen=True, strict=True, allow_inf_nan=False):
     voter: Annotated[InstanceOf[Voter], BeforeValidator(voter_for)]
     scores: Annotated[Sequence[InstanceOf[Score]], BeforeValidator(scores_for)]
     stop: InstanceOf[StoppingRule]
-    backtrack: Literal[False]
+    rationale: Sequence[str]
+    sources: Sequence[str]
+    check_steps: bool
+    verifiers: Annotated[Sequence[InstanceOf[Verifier]], BeforeValidator(verifiers_for)]
+    backtrack: Literal[True, False, "refuted", "disputed"]
+    max_backtracks: Annotated[int, Field(ge=0, le=MOST_SAMPLES)] | None
 
     @classmethod
     def checked(cls, **options: Any) -> Self:
@@ -54,7 +67,7 @@ class Options(BaseModel, frozen=True, strict=True, allow_inf_nan=False):
         where = f"{problem['loc'][0]}: " if problem["type"] != "value_error" else ""
         raise ValueError(where + problem["msg"].removeprefix("Value error, ").replace("Input should", "must"))
 
-    @field_validator("fields", mode="before")
+    @field_validator("fields", "rationale", "sources", mode="before")
     @classmethod
     def _one_field_is_a_list_of_one(cls, fields: object) -> object:
         return [fields] if isinstance(fields, str) else fields
@@ -67,6 +80,37 @@ class Options(BaseModel, frozen=True, strict=True, allow_inf_nan=False):
             raise ValueError(f"max_samples={self.max_samples} is too few to ask each of the lms once.")
         return self
 
+    @model_validator(mode="after")
+    def _checks_can_run(self) -> Self:
+        if self.verifiers and not self.check_steps:
+            raise ValueError("verifiers: none would run, because check_steps is False.")
+        if sum(isinstance(one, LanguageJudge) for one in self.verifiers) > 1:
+            raise ValueError("verifiers: give one LanguageJudge at most.")
+        if self.sources:
+            require_extra()
+        return self
+
+    @property
+    def proof_names(self) -> frozenset[str]:
+        """The outputs that, if they are voted on, are compared by their argument."""
+        return PROOF_NAMES | set(self.rationale).difference(self.fields or ())
+
+    @property
+    def comparer(self) -> Comparer:
+        return with_proofs(self.compare, self.proof_names)
+
+    @property
+    def checker(self) -> Checker:
+        return checker_for([one for one in self.verifiers if not isinstance(one, LanguageJudge)])
+
+    @property
+    def judge(self) -> LanguageJudge | None:
+        return next((one for one in self.verifiers if isinstance(one, LanguageJudge)), None)
+
+    @property
+    def entailer(self) -> Entailer | None:
+        return CrossEncoderEntailer() if self.sources else None
+
     @property
     def verdict_names(self) -> tuple[str, str, str]:
         return f"{self.prefix}confidence", f"{self.prefix}hallucination", f"{self.prefix}consistency"
@@ -75,4 +119,17 @@ class Options(BaseModel, frozen=True, strict=True, allow_inf_nan=False):
     def policy(self) -> Policy:
         # Every model is heard before the vote can stop.
         fewest = max(self.min_samples or _DEFAULT_MIN_SAMPLES, len(self.lms or ()))
-        return Policy(min(fewest, self.max_samples), self.max_samples, self.min_confidence, self.stop)
+        return Policy(
+            min(fewest, self.max_samples),
+            self.max_samples,
+            self.min_confidence,
+            self.stop,
+            self._backtracking,
+        )
+
+    @property
+    def _backtracking(self) -> Backtracking | None:
+        if not self.backtrack:
+            return None
+        limit = min(self.max_samples, DEFAULT_LIMIT) if self.max_backtracks is None else self.max_backtracks
+        return Backtracking(DEFAULT_TRIGGER if self.backtrack is True else self.backtrack, limit)

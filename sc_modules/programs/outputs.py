@@ -5,7 +5,7 @@ while voting on one too few invents confidence.
 """
 
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,10 +14,10 @@ from pydantic import BaseModel
 
 from sc_modules.core.answers.records import exact_key
 from sc_modules.core.report import Report
+from sc_modules.programs.rationales import Rationale, is_rationale
 from sc_modules.sampling import Run
 from sc_modules.sampling.run import TraceStep
 
-_RATIONALE_NAMES = frozenset({"reasoning", "rationale"})
 _SHORTEST_PASSAGE = 4
 # Names for what comes along with an answer. They count only for a value that no predictor wrote.
 _INCIDENTAL = re.compile(
@@ -29,22 +29,14 @@ _INCIDENTAL = re.compile(
 class Outputs:
     """What one finished run returned, and where each value came from."""
 
-    def __init__(self, run: Run) -> None:
-        self._steps = run.steps
+    def __init__(self, run: Run, rationale_names: Collection[str]) -> None:
+        self._steps, self._named = run.steps, rationale_names
         self.fully_traced = run.fully_traced
         result = run.result
         returned = dict(result.items()) if isinstance(result, dspy.Example | Mapping) else {"output": result}
-        self.values = {name: value for name, value in returned.items() if not _is_verdict(name, value, run)}
-        self._thoughts = [
-            value
-            for step in self._steps
-            for name, value in step.outputs.items()
-            if value is not None and _is_rationale(name, value, step.predictor)
-        ]
-
-    @property
-    def rationale(self) -> str | None:
-        return "\n\n".join(map(str, self._thoughts)) or None
+        self.values = {name: one for name, one in returned.items() if not self._is_verdict(name, one, run)}
+        self.rationale = Rationale.behind(run, rationale_names)
+        self._thoughts = [thought.value for thought in self.rationale.thoughts if thought.field]
 
     @property
     def types(self) -> dict[str, object]:
@@ -57,7 +49,7 @@ class Outputs:
         if name in self._written_names:
             return False
         return (
-            _is_rationale(name, value, None)
+            is_rationale(name, value, None, self._named)
             or any(name in step.outputs for step in self._steps)
             or (isinstance(value, str) and bool(value) and any(value == str(one) for one in self._thoughts))
         )
@@ -85,7 +77,8 @@ class Outputs:
             return False
         returned = {exact_key(value) for value in self.values.values()}
         return all(
-            name in self.values or exact_key(value) in returned for name, value in _written(self._steps[-1])
+            name in self.values or exact_key(value) in returned
+            for name, value in self._written_in(self._steps[-1])
         )
 
     @cached_property
@@ -94,19 +87,32 @@ class Outputs:
 
     @cached_property
     def _written(self) -> list[tuple[str, Any]]:
-        return [output for step in self._steps for output in _written(step)]
+        return [output for step in self._steps for output in self._written_in(step)]
 
     @cached_property
     def _written_names(self) -> set[str]:
         return {name for name, _ in self._written}
 
+    def _written_in(self, step: TraceStep) -> list[tuple[str, Any]]:
+        outputs = [(name, value) for name, value in step.outputs.items() if name != "logprobs"]
+        return [output for output in outputs if not is_rationale(*output, step.predictor, self._named)]
 
-def voted_fields(runs: Sequence[Outputs]) -> list[str]:
-    """Every output but the rationale and those that no model decided. If that leaves none, all of them."""
+    def _is_verdict(self, name: str, value: object, run: Run) -> bool:
+        """An inner wrapper's verdict, passed on by the program, isn't an output of the program's own."""
+        if any(name in step.outputs for step in self._steps):
+            return False
+        return isinstance(value, Report) or any(
+            name in verdict and verdict[name] is value for verdict in run.inner_verdicts
+        )
+
+
+def voted_fields(runs: Sequence[Outputs], sources: Collection[str], proofs: Collection[str]) -> list[str]:
+    """All but the rationale, the sources and what no model decided, unless that leaves no output."""
     names = list(dict.fromkeys(name for run in runs for name in run.values))
-    holders = {name: [run for run in runs if name in run.values] for name in names}
-    answers = [name for name in names if not all(run.is_rationale(name) for run in holders[name])]
-    return [name for name in answers if _is_decided(name, holders[name])] or answers or names
+    holders = {name: [run for run in runs if name in run.values] for name in names if name not in sources}
+    answers = [name for name in holders if not all(run.is_rationale(name) for run in holders[name])]
+    decided = [name for name in answers if _is_decided(name, holders[name])]
+    return decided or [name for name in names if name in proofs] or answers or names
 
 
 def _is_decided(name: str, runs: Sequence[Outputs]) -> bool:
@@ -120,36 +126,14 @@ def _is_noise(name: str, runs: Sequence[Outputs]) -> bool:
     first_seen: dict[Hashable, Hashable] = {}
     for run in runs:
         key = exact_key(run.values[name])
-        written = (run.written_keys, run.rationale)
+        written = (run.written_keys, run.rationale.text)
         if run.fully_traced and run.written_keys and first_seen.setdefault(written, key) != key:
             return True
     return False
 
 
-def _written(step: TraceStep) -> list[tuple[str, Any]]:
-    outputs = step.outputs.items()
-    return [
-        (name, v) for name, v in outputs if name != "logprobs" and not _is_rationale(name, v, step.predictor)
-    ]
-
-
 def _among(text: str, *sources: object) -> bool:
     return any(text.strip().casefold() in source.casefold() for source in _texts(sources))
-
-
-def _is_rationale(name: str, value: object, predictor: Any) -> bool:
-    field = predictor and predictor.signature.output_fields.get(name)
-    declared = field and field.annotation is dspy.Reasoning
-    return bool(name in _RATIONALE_NAMES or isinstance(value, dspy.Reasoning) or declared)
-
-
-def _is_verdict(name: str, value: object, run: Run) -> bool:
-    """An inner wrapper's verdict, passed on by the program, isn't an output of the program's own."""
-    if any(name in step.outputs for step in run.steps):
-        return False
-    return isinstance(value, Report) or any(
-        name in verdict and verdict[name] is value for verdict in run.inner_verdicts
-    )
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -2,23 +2,24 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import dspy
 
-from sc_modules.catalogue import ComparerChoice, ScoreChoice, VoterChoice
+from sc_modules.catalogue import ComparerChoice, ScoreChoice, VerifierChoice, VoterChoice
+from sc_modules.core.backtracking import Trigger
 from sc_modules.core.confidence import DEFAULT_THRESHOLD
 from sc_modules.core.stopping import Lead, StoppingRule
 from sc_modules.programs import saving
 from sc_modules.programs.call import Call
 from sc_modules.programs.checks import check_program
 from sc_modules.programs.options import Options
-from sc_modules.sampling import Slots
+from sc_modules.sampling import Job, Slots
 
 
 class SelfConsistent(dspy.Module):
-    """Samples `program` several times, and returns the winning sample's outputs with `confidence`,
-    `hallucination` (whether that is below `min_confidence`) and a `consistency` report.
+    """Samples `program` several times, checks the steps, and returns the winning sample's outputs with
+    `confidence`, `hallucination` (whether that is below `min_confidence`) and a `consistency` report.
 
     The options are described in docs/module.md.
     """
@@ -41,7 +42,12 @@ class SelfConsistent(dspy.Module):
         voter: VoterChoice = "majority",
         scores: ScoreChoice = (),
         stop: StoppingRule = Lead(),
-        backtrack: Literal[False] = False,
+        rationale: str | Sequence[str] = (),
+        sources: str | Sequence[str] = (),
+        check_steps: bool = True,
+        verifiers: VerifierChoice = (),
+        backtrack: bool | Trigger = True,
+        max_backtracks: int | None = None,
     ) -> None:
         given = locals()
         dspy.Module.__init__(self)
@@ -51,12 +57,11 @@ class SelfConsistent(dspy.Module):
         self._slots = Slots(max_concurrency)
 
     def forward(self, *args: Any, **inputs: Any) -> dspy.Prediction:
-        return Call(self.program, self.options, self._slots, args, inputs).run()
+        return Call(Job(self.program, inputs, args), self.options, self._slots).run()
 
     async def aforward(self, *args: Any, **inputs: Any) -> dspy.Prediction:
-        return await Call(self.program, self.options, self._slots, args, inputs).arun(
-            asyncio.get_running_loop()
-        )
+        job = Job(self.program, inputs, args)
+        return await Call(job, self.options, self._slots, asyncio.get_running_loop()).arun()
 
     # DSPy skips a compiled module inside another, so these go to the program itself.
 

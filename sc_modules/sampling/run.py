@@ -1,7 +1,7 @@
 """One run of the program, and all that was seen of it."""
 
 from asyncio import AbstractEventLoop
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -10,8 +10,10 @@ import dspy
 
 from sc_modules.errors import UnsupportedProgramError
 from sc_modules.sampling.batching import Cohort
+from sc_modules.sampling.resumption import Resumption
 from sc_modules.sampling.scope import Scope
 from sc_modules.sampling.slots import Slots
+from sc_modules.sampling.turns import Predicted, Turn
 from sc_modules.sampling.waiting import Steps
 
 
@@ -21,15 +23,23 @@ class TraceStep(NamedTuple):
     outputs: dspy.Prediction
 
 
+class Job(NamedTuple):
+    program: dspy.Module
+    inputs: Mapping[str, Any]
+    args: Sequence[Any] = ()
+
+
 @dataclass(eq=False)
 class Run:
+    job: Job
     path: tuple[int, ...]
-    """The sample's number, after those of the samples that enclose it."""
+    """The run's number, after those of the samples that enclose it. Negative if it isn't a sample."""
     lm: dspy.BaseLM | None = None
     """The model that this sample must use, when samples are spread over several."""
     allowance: int | None = None
     """The tokens that it may spend."""
     cohort: Cohort | None = None
+    resumption: Resumption | None = None
 
     result: object = None
     error: BaseException | None = None
@@ -40,6 +50,9 @@ class Run:
     """Why the whole program must be refused, if this run showed it."""
     trace: list[tuple[Any, dict[str, Any], dspy.Prediction]] = field(default_factory=list)
 
+    turns: list[Turn] = field(default_factory=list)
+    predictions: list[Predicted] = field(default_factory=list)
+
     calls: int = 0
     """Model calls that were varied."""
     parsed_calls: int = 0
@@ -48,7 +61,7 @@ class Run:
     """Model calls that didn't come through our adapter."""
     failed_calls: dict[str, Exception] = field(default_factory=dict)
     """Model calls that failed and weren't made good, even if the program caught the error."""
-    turn: Slots | None = None
+    queue: Slots | None = None
     """Under a token cap its calls take turns, since any one may need all that is left."""
     model: str | None = None
     tokens: int = 0
@@ -85,8 +98,8 @@ class Run:
             self.failed_calls.pop(repr(call), None)
 
     def take_turn(self, held: ExitStack, scope: Scope, loop: AbstractEventLoop | None) -> Steps[None]:
-        if self.turn:
-            yield from self.turn.hold(held, scope, loop)
+        if self.queue:
+            yield from self.queue.hold(held, scope, loop)
 
     def leave_cohort(self) -> None:
         if self.cohort:

@@ -2,7 +2,7 @@
 
 import time
 from asyncio import AbstractEventLoop
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -22,7 +22,8 @@ from sc_modules.sampling.exchange import Exchange
 from sc_modules.sampling.guard import Guard, is_single_predictor, unvaried
 from sc_modules.sampling.metering import Meter
 from sc_modules.sampling.proxies import AdapterProxy, LMProxy, unwrapped
-from sc_modules.sampling.run import Run
+from sc_modules.sampling.resumption import Resumption
+from sc_modules.sampling.run import Job, Run
 from sc_modules.sampling.scope import Abandoned, Scope
 from sc_modules.sampling.slots import Slots
 from sc_modules.sampling.waiting import Steps, Wait
@@ -41,19 +42,14 @@ class Sampler:
     """The samples of one call. Inside another call's sample, it shares that call's caps and cost."""
 
     def __init__(
-        self,
-        program: dspy.Module,
-        inputs: Mapping[str, Any],
-        limits: Limits,
-        *,
-        args: Sequence[Any] = (),
-        temperature: float | None = None,
-        lms: Sequence[dspy.BaseLM] = (),
+        self, job: Job, limits: Limits, *, temperature: float | None = None, lms: Sequence[dspy.BaseLM] = ()
     ) -> None:
         self.runs: list[Run] = []
+        """The independent samples."""
         self.last_wave: list[Run] = []
         self.halted: StopReason | None = None
-        self._program, self._args, self._inputs, self._lms, self._limits = program, args, inputs, lms, limits
+        self._job, self._lms, self._limits = job, lms, limits
+        self._asides: list[Run] = []
         self._started, self._waves = time.monotonic(), 0
         self._warned: dict[str, object] = {}
         self.enclosing: Run | None
@@ -68,7 +64,11 @@ class Sampler:
         """Cached replies count, so that a repeated call draws the same samples."""
         caps = [self._limits.tokens, self.enclosing.tokens_left if self.enclosing else None]
         known = [cap for cap in caps if cap is not None]
-        return min(known) - sum(run.tokens for run in self.runs) if known else None
+        return min(known) - self._tokens if known else None
+
+    @property
+    def _tokens(self) -> int:
+        return sum(run.tokens for run in (*self.runs, *self._asides))
 
     def cost(self) -> Cost:
         return self._meter.cost(self._waves, time.monotonic() - self._started)
@@ -80,18 +80,19 @@ class Sampler:
             outer.leave_cohort()
             outer.calls += 1
             yield from outer.take_turn(held, Scope(self.scope, None), loop)
-            held.enter_context(outer.noting_failure(id(self._program), self._args, self._inputs))
+            held.enter_context(outer.noting_failure(id(self._job.program), self._job.args, self._job.inputs))
             held.callback(self._charge, outer)
 
     def _charge(self, outer: Run) -> None:
-        outer.tokens += sum(run.tokens for run in self.runs)
+        outer.tokens += self._tokens
 
     def draw(self, size: int, loop: AbstractEventLoop | None) -> Steps[None]:
         """Add a whole wave to `runs`: taking whichever samples finish first would favour short answers."""
         if self.scope.seconds_left == 0:
             self.halted = "max_seconds"
             return
-        wave = yield from self._run_wave(size, loop)
+        numbers = range(len(self.runs), len(self.runs) + size)
+        wave = yield from self._run_wave([Run(self._job, self._path(n), self._lm(n)) for n in numbers], loop)
         # A prompt's size is known only once the program has made it, so a wave may prove too wide to start.
         if all(isinstance(run.error, TokenCapError) and not run.tokens for run in wave):
             if size > 1:
@@ -99,21 +100,40 @@ class Sampler:
             self.halted = "max_total_tokens"
             if self.runs:
                 return
-        if any(run.late for run in wave):
-            self.halted = "max_seconds"
         self._waves += 1
         self.last_wave = wave
         self.runs += wave
 
-    def _run_wave(self, size: int, loop: AbstractEventLoop | None) -> Steps[list[Run]]:
-        left = self.tokens_left
+    def resume(
+        self, cuts: Sequence[tuple[Run, Resumption]], loop: AbstractEventLoop | None
+    ) -> Steps[list[Run]]:
+        """Continue each of these runs from its cut, side by side."""
         wave = [
-            self._new_run(len(self.runs) + i, None if left is None else left // size) for i in range(size)
+            Run(self._job, (), run.lm, resumption=resumption, logprobs=resumption.kept_logprobs)
+            for run, resumption in cuts
         ]
+        return self._run_aside(wave, loop)
+
+    def consult(self, job: Job, lm: dspy.BaseLM | None, loop: AbstractEventLoop | None) -> Steps[Run]:
+        """Run another program, within this call's caps and cost."""
+        return (yield from self._run_aside([Run(job, (), lm or self._lm(0))], loop))[0]
+
+    def _run_aside(self, wave: list[Run], loop: AbstractEventLoop | None) -> Steps[list[Run]]:
+        for number, run in enumerate(wave, len(self._asides) + 1):
+            run.path = self._path(-number)
+        wave = yield from self._run_wave(wave, loop)
+        self._waves += 1
+        self._asides += wave
+        return wave
+
+    def _run_wave(self, wave: list[Run], loop: AbstractEventLoop | None) -> Steps[list[Run]]:
+        if (left := self.tokens_left) is not None:
+            for run in wave:
+                run.allowance, run.queue = left // len(wave), Slots(1)
         Cohort(wave, FIRST_PATIENCE)
         over = self.scope.watch(Future[None]())
         for run in wave:
-            if loop and hasattr(self._program, "aforward"):
+            if loop and hasattr(run.job.program, "aforward"):
                 self.scope.in_task(partial(self._run_async, run, wave, over), loop)
             else:
                 self.scope.in_thread(partial(self._run_blocking, run, wave, over))
@@ -124,34 +144,35 @@ class Sampler:
             raise objection
         late = TimeoutError(f"The sample didn't finish within max_seconds={self._limits.seconds}.")
         # A copy, since a late sample's thread may still write to the original.
-        return [
+        wave = [
             run if run.done and not isinstance(run.error, Abandoned) else replace(run, error=late, late=True)
             for run in wave
         ]
+        if any(run.late for run in wave):
+            self.halted = "max_seconds"
+        return wave
 
-    def _new_run(self, number: int, allowance: int | None) -> Run:
-        outer = self.enclosing
-        lm = self._lms[number % len(self._lms)] if self._lms else outer.lm if outer else None
-        return Run(
-            (*(outer.path if outer else ()), number),
-            lm,
-            allowance,
-            turn=None if allowance is None else Slots(1),
-        )
+    def _path(self, number: int) -> tuple[int, ...]:
+        return (*(self.enclosing.path if self.enclosing else ()), number)
+
+    def _lm(self, number: int) -> dspy.BaseLM | None:
+        if self._lms:
+            return self._lms[number % len(self._lms)]
+        return self.enclosing.lm if self.enclosing else None
 
     def _run_blocking(self, run: Run, wave: list[Run], over: Future[None]) -> None:
         with self._sampling(run, wave, over) as (args, inputs):
-            run.result = self._program(*args, **inputs)
+            run.result = run.job.program(*args, **inputs)
 
     async def _run_async(self, run: Run, wave: list[Run], over: Future[None]) -> None:
         with self._sampling(run, wave, over) as (args, inputs):
-            run.result = await self._program.acall(*args, **inputs)
+            run.result = await run.job.program.acall(*args, **inputs)
 
     @contextmanager
     def _sampling(self, run: Run, wave: list[Run], over: Future[None]) -> Iterator[tuple[Any, Any]]:
         try:
             with dspy.context(**self._settings(run)):
-                yield _own_copy(list(self._args)), _own_copy(dict(self._inputs))
+                yield _own_copy(list(run.job.args)), _own_copy(dict(run.job.inputs))
             # A fallback that the program returns for a failed call would make failures agree.
             run.error = next(iter(run.failed_calls.values()), None if run.calls else unvaried())
         except BaseException as error:
@@ -175,7 +196,7 @@ class Sampler:
             "adapter": AdapterProxy(_get_adapter(), run, self._exchange),
             "trace": run.trace,
             "send_stream": None,
-            "callbacks": callbacks if is_single_predictor(self._program) else [*callbacks, Guard(run)],
+            "callbacks": callbacks if is_single_predictor(run.job.program) else [*callbacks, Guard(run)],
             logs.SETTING: self._warned,
             _ENCLOSING: (run, self._exchange.courier),
         }

@@ -69,7 +69,8 @@ class Scope:
             future.cancel()
 
     def sleep(self, seconds: float) -> Steps[None]:
-        yield Wait(self.watch(Future[None]()), min(seconds, self.seconds_left or seconds))
+        left = self.seconds_left
+        yield Wait(self.watch(Future[None]()), seconds if left is None else min(seconds, left))
         self.check()
 
     def off_loop(self, work: Callable[[], T], loop: asyncio.AbstractEventLoop | None) -> Steps[T]:

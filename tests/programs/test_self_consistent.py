@@ -254,7 +254,12 @@ def test_a_sample_cannot_change_anothers_inputs():
         ({"max_concurrency": 0}, "max_concurrency"),
         ({"voter": len}, "voter"),
         ({"prefix": "_"}, "prefix"),
-        ({"backtrack": True}, "backtrack"),
+        ({"backtrack": "always"}, "backtrack"),
+        ({"max_backtracks": -1}, "max_backtracks"),
+        ({"verifiers": "spelling"}, "verifiers"),
+        ({"verifiers": "entailment", "check_steps": False}, "verifiers"),
+        ({"sources": "context"}, "sources"),
+        ({"rationale": "working"}, "rationale"),
     ],
 )
 def test_a_nonsensical_option_is_named_in_one_line(options, named):

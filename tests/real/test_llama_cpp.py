@@ -11,6 +11,7 @@ import pytest
 
 from sc_adapters.cli import main
 from sc_modules import ByKey, Exact, UnusableReplyError
+from tests.support.continuing import STORY, SecondStepIsWrong, WholeReply, assert_continued
 from tests.support.llama_server import SLOTS, llama_server
 from tests.support.programs import ask, exactly, program, votes
 
@@ -87,3 +88,11 @@ def test_the_command_line_reaches_it(url, capsys):
     arguments = ["--model", "hosted_vllm/smol", "--api-base", f"{url}/v1", "--max-reply-tokens", "1"]
     assert main(["ask", "What is 2 + 2?", "--max-samples", "3", *arguments]) == 2
     assert "cut off" in capsys.readouterr().err
+
+
+def test_a_backtrack_is_continued_by_the_server(url):
+    with dspy.context(adapter=WholeReply()):
+        result = ask(
+            exactly(1, verifiers=SecondStepIsWrong()), model(url, seed=1, max_tokens=400), question=STORY
+        )
+    assert_continued(result)

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from sc_adapters.local import LocalLM
 from sc_adapters.local.generation import prepare
 from sc_adapters.local.loading import load
+from tests.support.continuing import SecondStepIsWrong, assert_continued
 from tests.support.programs import SMALL_MODEL, ask, chain, exactly, failures, votes
 
 QUESTION = "What is the capital of France?"
@@ -153,3 +154,11 @@ def test_a_folder_with_no_model_is_one_clear_error(tmp_path):
 def test_a_wrong_device_is_named():
     with pytest.raises(dspy.LMConfigurationError, match="device='gpu'"):
         ask(exactly(3), small(device="gpu"))
+
+
+@pytest.mark.parametrize("adapter", [dspy.XMLAdapter(), dspy.ChatAdapter()])
+def test_a_backtrack_is_continued_from_its_prefix(adapter):
+    question = "A box holds 3 rows of 5 eggs. 2 eggs break. How many are left?"
+    with dspy.context(adapter=adapter):
+        result = ask(exactly(2, verifiers=SecondStepIsWrong()), small(max_tokens=250), question=question)
+    assert_continued(result)

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sc_modules import SelfConsistent, TokenCapError
+from sc_modules.sampling.scope import Scope
 from sc_modules.testing import Reply, ScriptedLM
 from tests.support.programs import answering, ask, chain, exactly, failures, in_parallel, program, says, votes
 
@@ -167,3 +168,7 @@ def test_an_abandoned_request_keeps_its_slot_until_it_ends(call):
             call(module, lm)
     assert len(lm.requests) == 1
     released.set()
+
+
+def test_a_backoff_with_no_time_left_does_not_wait():
+    assert next(Scope(None, 0).sleep(60)).seconds == 0

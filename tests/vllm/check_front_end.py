@@ -8,13 +8,12 @@ import os
 import dspy
 import httpx
 import pytest
-from dspy.lm15 import Message, Request
 from transformers import AutoTokenizer
 
 from sc_modules import SelfConsistent
 from tests.support.chat_server import ChatServer, choice
 from tests.support.llama_server import serving
-from tests.support.programs import SMALL_MODEL, ask, chain, exactly, failures, program, votes
+from tests.support.programs import SMALL_MODEL, ask, chain, exactly, failures, votes
 
 MODEL = f"hosted_vllm/{SMALL_MODEL}"
 
@@ -118,14 +117,17 @@ def test_a_token_cap_larger_than_the_context_is_accepted(vllm):
     assert votes(ask(exactly(3, max_total_tokens=100_000), vllm.lm(MODEL))) == [3]
 
 
-def test_a_programs_prefix_reaches_the_prompt_unclosed(vllm):
-    def forward(self, question):
-        flags = {"extra_body": {"continue_final_message": True, "add_generation_prompt": False}}
-        messages = (Message.user(question), Message.assistant("The answer is"))
-        return dspy.settings.lm(Request(MODEL, messages, config=dspy.lm15.Config(extensions=flags))).text
-
-    ask(exactly(2, program(forward)), vllm.lm(MODEL))
-    assert vllm.prompts[0].endswith("assistant\nThe answer is")
+@pytest.mark.parametrize("engine", ["litellm", "auto"])
+def test_a_backtracks_prefix_reaches_the_prompt_unclosed(vllm, engine):
+    kept, ending = (
+        "<reasoning>\nThere are 23 rows.\n",
+        "23 * 47 = 1081\n</reasoning>\n\n<answer>\n1081\n</answer>",
+    )
+    texts = iter([kept + ending.replace("1081", "1071"), ending])
+    vllm.write = lambda index: (next(texts), "stop")
+    result = ask(exactly(1), vllm.lm(MODEL, engine=engine))
+    assert vllm.prompts[1].endswith(f"assistant\n{kept}")
+    assert (result.reasoning, result.answer) == ("There are 23 rows.\n23 * 47 = 1081", "1081")
 
 
 def test_a_wrong_name_and_an_overlong_prompt_are_clear_errors(vllm):

@@ -16,6 +16,7 @@ class LocalEngine:
     device: str | None
     quantize: bool
 
+    continues_prefix: ClassVar = True
     supports_response_schema: ClassVar = True
     supported_params: ClassVar = frozenset(
         {"logprobs", "max_tokens", "response_format", "seed", "stop", "temperature", "top_k", "top_p"}

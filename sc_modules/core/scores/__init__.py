@@ -10,6 +10,7 @@ from sc_modules.core.scores.decomposition import ErrorParts, error_parts
 from sc_modules.core.scores.factuality import Factuality
 from sc_modules.core.scores.numeric import NumericAgreement, NumericStability
 from sc_modules.core.scores.score import Score
+from sc_modules.core.scores.structure import ProofConsistency, ProofValidity, WinningPath
 from sc_modules.core.scores.symbolic import SymbolicEquivalence, TreeSimilarity
 
 __all__ = [
@@ -20,8 +21,11 @@ __all__ = [
     "Factuality",
     "NumericAgreement",
     "NumericStability",
+    "ProofConsistency",
+    "ProofValidity",
     "Score",
     "SymbolicEquivalence",
     "TreeSimilarity",
+    "WinningPath",
     "error_parts",
 ]

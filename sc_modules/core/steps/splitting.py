@@ -16,7 +16,8 @@ _BLOCK = re.compile(
 _LINE = re.compile(r"\S[^\n]*")
 _NUMBER = re.compile(
     r"(?:^(?P<indent>[ \t]{0,8})(?:#{1,6} )?|(?<=[.!?;:] ))(?:\*\*)?"
-    r"(?:[Ss]tep #?(?P<named>\d{1,4})(?=\*{0,2}(?:[:.)\n]| [-\u2013\u2014]))|\(?(?P<bare>\d{1,4})[.)](?=\*{0,2}\s+\S))",
+    r"(?:[Ss]tep #?(?P<named>\d{1,4})(?=\*{0,2}(?:[:.)\n]| [-\u2013\u2014]))"
+    r"|\(?(?P<bare>\d{1,4})[.)](?=\*{0,2}\s+\S))",
     re.MULTILINE,
 )
 _SENTENCE_END = re.compile(

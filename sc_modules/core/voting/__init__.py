@@ -6,11 +6,13 @@ from sc_modules.core.voting.outliers import IsolationForestFilter, NeighbourFilt
 from sc_modules.core.voting.perplexity import Perplexity, PerplexityConsistency
 from sc_modules.core.voting.rpc import RPC
 from sc_modules.core.voting.semantic import CentroidProximity, SemanticConsensus
+from sc_modules.core.voting.structured import BestPath, PathScore
 from sc_modules.core.voting.tally import Group, Tally, count
 from sc_modules.core.voting.voter import Voter
 
 __all__ = [
     "RPC",
+    "BestPath",
     "CentroidProximity",
     "Combined",
     "Group",
@@ -18,6 +20,7 @@ __all__ = [
     "Majority",
     "NeighbourFilter",
     "OneClassSVMFilter",
+    "PathScore",
     "Perplexity",
     "PerplexityConsistency",
     "SemanticConsensus",

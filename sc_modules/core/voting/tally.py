@@ -90,13 +90,15 @@ def _ranked(
         logprob, spelling = samples[position].mean_logprob, spellings[position]
         # The checksum is a tie-break that depends on neither arrival nor the alphabet.
         checksum = zlib.crc32(spelling.encode())
-        return weights[position], usage[spelling], -math.inf if logprob is None else logprob, checksum
+        likelihood = -math.inf if logprob is None else logprob
+        return weights[position], usage[spelling], samples[position].path_score, likelihood, checksum
 
     def standing(group: Group) -> tuple[float, ...]:
         known = [p for at in group.members if (p := samples[at].mean_logprob) is not None]
         return (
             group.weight,
             len(group.members),
+            fmean(samples[at].path_score for at in group.members),
             fmean(known) if known else -math.inf,
             merit(group.members[0])[-1],
         )

@@ -37,6 +37,14 @@ def rationales(voter: Voter, samples: Sequence[Sample]) -> list[str]:
     return known
 
 
+def path_scores(voter: Voter, samples: Sequence[Sample]) -> list[float]:
+    """C_step + C_logic, for each sample."""
+    rationales(voter, samples)
+    if lacking := sum(sample.check is None for sample in samples):
+        raise _missing(voter, "checked steps", lacking, "Leave check_steps on")
+    return [sample.path_score for sample in samples]
+
+
 def _missing(voter: Voter, what: str, lacking: int, remedy: str) -> MissingEvidenceError:
     return MissingEvidenceError(
         f"The voter {type(voter).__name__} needs {what}, which {lacking} of the samples lack. "

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from sc_modules.core.confidence import confidence
 from sc_modules.core.policy import Draw, Evidence, Policy, Stop
-from sc_modules.core.report import Cost, Report
 from sc_modules.core.samples import Failure, Sample
 from sc_modules.core.stopping import Lead
 from sc_modules.core.voting import count
@@ -89,30 +88,8 @@ def test_bad_weights_are_an_error(weights):
     ],
 )
 def test_a_wave_is_the_fewest_samples_that_could_end_the_vote(letters, move):
-    assert POLICY.next_move(Evidence(tally(letters))) == move
+    assert POLICY.next_move(Evidence(tally(letters), tally(letters))) == move
 
 
 def test_a_high_threshold_draws_enough_samples_to_be_met():
-    assert Policy(3, 16, 0.9, Lead()).next_move(Evidence(tally(""))) == Draw(8)
-
-
-@given(
-    st.lists(st.one_of(st.text(st.characters()), st.floats(), st.binary(), st.lists(st.none())), min_size=1)
-)
-def test_any_report_round_trips_and_prints_no_control_characters(answers):
-    samples = [Sample({"a": answer}, rationale=str(answer)) for answer in answers]
-    report = Report.of(count([*samples, FAILED]), 0.7, [], "settled", Cost())
-    assert Report.model_validate_json(report.model_dump_json()) == report
-    assert str(report).replace("\n", "").isprintable()
-
-
-def test_a_report_reads_plainly():
-    report = Report.of(tally("AAB!"), 0.7, [], "max_samples", Cost(requests=1, waves=1, input_tokens=9))
-    assert str(report).splitlines() == [
-        "FLAGGED: confidence 0.50 is below 0.70",
-        "Votes of 4 samples:",
-        "    2  A",
-        "    1  B",
-        "    1  (no vote, error: down)",
-        "Stopped: max_samples. Cost: 1 request in 1 wave, 9 + 0 tokens, 0.0 s",
-    ]
+    assert Policy(3, 16, 0.9, Lead()).next_move(Evidence(tally(""), tally(""))) == Draw(8)

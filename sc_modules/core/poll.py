@@ -1,0 +1,53 @@
+"""One question's samples as they come in: checked, grouped and counted, with the backtracks tried."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from sc_modules.core.answers import Comparer
+from sc_modules.core.backtracking import Attempt, Cut
+from sc_modules.core.confidence import UNCONFIRMED
+from sc_modules.core.review import Review
+from sc_modules.core.samples import Sample
+from sc_modules.core.voting import Tally, Voter, count
+
+
+@dataclass
+class Poll:
+    voter: Voter
+    compare: Comparer
+    question: str
+    review: Review | None
+    """None if steps aren't checked."""
+    tally: Tally = field(default_factory=lambda: count([]))
+    answers: Tally = field(default_factory=lambda: count([]))
+    """The same samples, grouped as if none had been discredited."""
+    attempts: list[Attempt] = field(default_factory=list)
+
+    def recount(self, samples: Sequence[Sample], types: Mapping[str, object] | None = None) -> None:
+        """One path for each independent sample: a continuation stands in place of what it continues."""
+        if self.review:
+            samples = self.review.among_each_other(samples)
+        self.tally = self.answers = count(samples, self.voter, self.compare, types, self.question)
+        if any(sample.is_discredited for sample in samples):
+            forgiven = [replace(one, failure=None) if one.is_discredited else one for one in samples]
+            self.answers = count(forgiven, None, self.compare, types, self.question)
+
+    def offer(self, cut: Cut, continuation: Sample) -> bool:
+        """Whether the continuation should take its sample's place, judged against the same others."""
+        others = list(self.tally.samples)
+        original = others.pop(cut.sample)
+        if self.review:
+            continuation = self.review.among(continuation, others)
+        self.attempts.append(attempt := Attempt.of(cut, original, continuation))
+        return attempt.is_kept
+
+    def doubt(self, why: str) -> None:
+        """Keep the vote from passing, because a check that was asked for couldn't be made."""
+        samples = tuple(replace(one, trust=min(one.trust, UNCONFIRMED)) for one in self.tally.samples)
+        self.tally = replace(self.tally, samples=samples, notes=(*self.tally.notes, why))
+
+    @property
+    def returned(self) -> int | None:
+        """The winner or, if nothing sound remains, the best path to the commonest answer."""
+        groups = self.tally.groups or self.answers.groups
+        return groups[0].members[0] if groups else None
