@@ -80,3 +80,10 @@ def test_a_model_that_cannot_load_leaves_wording_and_says_so(tmp_path):
     report = vote(["The shop is closed.", "The shop is shut."], compare=compare)
     assert len(report.votes) == 2
     assert "wording. Can't load" in report.notes[0]
+
+
+def test_one_pass_of_the_model_gives_entailment_and_contradiction():
+    pairs = [("The shop is closed.", "The shop is open."), ("The shop is closed.", "The shop is shut.")]
+    entailer = CrossEncoderEntailer()
+    assert [round(chance) for chance in entailer.contradicts(pairs)] == [1, 0]
+    assert [round(chance) for chance in entailer.entails(pairs)] == [0, 1]

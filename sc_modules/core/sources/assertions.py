@@ -27,7 +27,8 @@ _DRESSING = re.compile(
 )
 _COURTESY = re.compile(
     r"(?:sure|certainly|of course|(?:great|good) question|thanks?(?: you)?(?: for asking)?)[.!]?$"
-    r"|(?:I )?hope (?:this|that) helps[.!]?$|(?:please )?let me know\b|feel free to\b|#|.*[:?]$",
+    r"|(?:I )?hope (?:this|that) helps[.!]?$|(?:please )?let me know\b|feel free to\b"
+    r"|(?:here|below) (?:is|are)\b.*:$|here's\b.*:$|(?:would|do|can|is|what|how|why|any)\b[^,]*\?$",
     re.IGNORECASE,
 )
 _DECLINES = re.compile(
@@ -38,16 +39,19 @@ _DECLINES = re.compile(
     r"|^(?:unknown|n/a|not (?:stated|mentioned|specified))\.?$",
     re.IGNORECASE,
 )
+_ASKING = re.compile(r"^(?:(?:question|query|claim|Q|true or false|yes or no): |is it true that )+", re.I)
 _VERDICT_FIRST = re.compile(r"(yes|no)[,:;] (?=\w+ \w+ \w)", re.IGNORECASE)
 _HAS_VERB = re.compile(
     r"^(?:it|he|she|they|we|you|I)\b"
     r"|\S (?:is|are|was|were|ha[sd]|have|can|cannot|will|must|should|do|does|did)"
-    r"(?:n't)? |\S (?-i:[a-z]{2,}(?:ed|(?<![su])s)) (?!and\b|or\b|of\b|an? (?:day|week|month|year)\b|per\b)",
+    r"(?:n't)? "
+    r"|[^\s\d] (?-i:[a-z]{2,}(?:ed|(?<![su])s)) (?!and\b|or\b|of\b|an? (?:day|week|month|year)\b|per\b)",
     re.IGNORECASE,
 )
 _JOINED = re.compile(r"; |, (?:and|but|while|whereas) (?=\S+ \S+ \S)")
 _LISTED = re.compile(r",? and |, (?!\d)")
 _WHOLE_ANSWER = re.compile(r"(?:final_)?(?:answer|response|result|output|reply|value|item)s?")
+_SIGNPOSTS = content_words("main key include list summary several common points facts")
 _LONGEST_FRAGMENT = 8
 _LONGEST_LIST = 12
 _LONGEST_QUESTION = 400
@@ -67,6 +71,7 @@ def assertions(question: str, answer: object) -> Iterator[Assertion]:
     sentences = sentences_of(normalized(question))
     asked = next((one for one in reversed(sentences) if "?" in one), sentences[-1] if sentences else "")
     asked = asked[-_LONGEST_QUESTION:].partition("?")[0]
+    asked = _ASKING.sub("", asked)
     yield from _of_value(asked, _chosen_option(question, answer), "", "", _DEEPEST)
 
 
@@ -115,14 +120,18 @@ def _of_field(question: str, field: str, value: str, owner: str) -> Assertion:
 
 def _of_text(question: str, text: str) -> Iterator[Assertion]:
     about = content_words(question)
-    for sentence in sentences_of(unemphasized(text)):
-        sentence = _DRESSING.sub("", _DRESSING.sub("", sentence)).strip()
+    for line in sentences_of(unemphasized(text)):
+        sentence = _DRESSING.sub("", _DRESSING.sub("", line)).strip("# ")
         if opening := _VERDICT_FIRST.match(sentence):
             yield from _of_fragment(question, opening[1])
             sentence = sentence[opening.end() :]
         if _DECLINES.search(sentence):
             yield Assertion(sentence, None)
-        elif _COURTESY.match(sentence) or not any(map(str.isalnum, sentence)):
+        elif (
+            _COURTESY.match(sentence)
+            or not any(map(str.isalnum, sentence))
+            or _only_introduces(question, line)
+        ):
             continue
         elif not _is_sentence(question, sentence):
             yield from _of_fragment(question, sentence.rstrip(".!"))
@@ -148,6 +157,12 @@ def _of_fragment(question: str, text: str) -> Iterator[Assertion]:
     whole = open_statement(question, text) if 1 < len(items) <= _LONGEST_LIST else None
     for item in items:
         yield Assertion(item, Hypothesis(open_statement(question, item), about, fixed, whole))
+
+
+def _only_introduces(question: str, line: str) -> bool:
+    if not (line.startswith("#") or line.endswith(":")):
+        return False
+    return not _HAS_VERB.search(line) or terms_of(line) <= terms_of(question) | _SIGNPOSTS
 
 
 def _facts(question: str) -> frozenset[str]:

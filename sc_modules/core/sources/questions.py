@@ -12,7 +12,7 @@ _INVERTED = re.compile(rf"(?P<asked>(?: [\w'-]+){{0,5}}?) (?P<auxiliary>{_AUXILI
 _CLOSED = re.compile(rf"({_AUXILIARY}) (.+)", re.IGNORECASE)
 _PARTICIPLE = r"[a-z]{2,}ed|born|built|made|kept|held|written|known|found|sold|paid|won|taken|given|sent|shot"
 _PRONOUN = re.compile(r"(?:I|you|he|she|it|we|they|there)\b")
-_NAMED = re.compile(r"(?:the )?(?:[a-z-]+ (?=[A-Z]))?[A-Z][\w'-]*(?: [A-Z\d][\w'.-]*)*(?!'s)(?= )")
+_NAMED = re.compile(r"(?:the )?(?:[a-z-]+ (?=[A-Z]))?[A-Z][\w'-]*(?: (?:and )?[A-Z\d][\w'.-]*)*(?!'s)(?= )")
 _PREDICATE = re.compile(rf"(?<!the)(?<!\ba) (?=(?:{_PARTICIPLE}|an?|the)\b)")
 _BEFORE_PREPOSITION = re.compile(r"(?<!the) (?=[\w-]+(?: (?:in|on|at|to|for|from|by|with|during|than)\b|$))")
 _VERB = re.compile(rf" (?=(?:{_PARTICIPLE}|wrote|[a-z]{{2,}}(?<![su])s)\b)")

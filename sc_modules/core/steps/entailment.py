@@ -8,7 +8,7 @@ from itertools import takewhile
 from sc_modules.core.answers.markup import normalized
 from sc_modules.core.models import Entailer
 from sc_modules.core.steps.prose.clauses import clauses_of, unlabelled
-from sc_modules.core.steps.prose.facts import name_terms
+from sc_modules.core.steps.prose.facts import name_terms, terms_of
 from sc_modules.core.steps.prose.passages import Passages, sentences_of, subject_of
 from sc_modules.core.steps.prose.support import Hypothesis, Support, support_for
 from sc_modules.core.steps.verifier import Finding
@@ -17,6 +17,8 @@ from sc_modules.core.text import one_line
 MOST_SENTENCES = 200
 """A step after this many isn't checked."""
 
+_MOST_CLAUSES = 2
+_QUOTED = 160
 _POSES = re.compile(r"options\b|\(?A[.)] |.*\b(?:true or false|(?:prove|show) that)\b", re.IGNORECASE)
 _ENTERTAINS = re.compile(r"\b(?:whether|would|says|claims|option)\b|\?", re.IGNORECASE)
 _SUPPOSES = re.compile(r"\b(?:suppose|assume|assuming|case \w+:|otherwise)", re.IGNORECASE)
@@ -48,18 +50,31 @@ class Entailment:
         supports = []
         for sentence in sentences:
             support = Support(None, None)
-            if _is_asserted(sentence) and not any(clause.asserted for clause in clauses_of(sentence)):
+            if _is_asserted(sentence) and _is_simple_prose(sentence):
                 claim = Hypothesis(sentence, fixed=name_terms(subject_of(sentence)))
                 support = support_for(claim, known, self.entailer)
-            if is_settled and support.verdict == "refuted":
-                return Finding("refuted", f'It contradicts "{one_line(support.contradicted_by or "", 160)}"')
+            rival = support.contradicted_by
+            if is_settled and rival and not support.entailed_by and _share_a_subject(sentence, rival):
+                return Finding("refuted", f'It contradicts "{one_line(rival, _QUOTED)}"')
             if _is_asserted(sentence):
                 known.add(sentence)
             supports.append(support)
         if supports and all(support.verdict == "verified" for support in supports):
-            return Finding("verified", f'It follows from "{one_line(supports[-1].entailed_by or "", 160)}"')
+            return Finding(
+                "verified", f'It follows from "{one_line(supports[-1].entailed_by or "", _QUOTED)}"'
+            )
         return None
 
 
 def _is_asserted(sentence: str) -> bool:
     return not (_ENTERTAINS.search(sentence) or _SUPPOSES.search(sentence))
+
+
+def _is_simple_prose(sentence: str) -> bool:
+    """Small models can't calculate, and lose track of which thing has which property in a list."""
+    clauses = clauses_of(sentence)
+    return len(clauses) <= _MOST_CLAUSES and not any(clause.asserted for clause in clauses)
+
+
+def _share_a_subject(a: str, b: str) -> bool:
+    return terms_of(subject_of(a)) == terms_of(subject_of(b))

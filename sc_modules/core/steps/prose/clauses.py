@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 from sc_modules.core.answers.markup import normalized
 from sc_modules.core.answers.numerals import in_digits, numeral
@@ -19,15 +20,15 @@ _LABEL = re.compile(
 _FIRST_MARK, _MARKS = 0xF0000, 0xFFFE
 _MARK = re.compile("[\U000f0000-\U000ffffd]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM]r\.)(?<!\b[ie]\.[eg]\.)\s++|\n\s*+")
-_JOINT = re.compile(
-    r"((?:[,;:] |\b(?:and|but|so|because|since|hence|thus|therefore|which|while|whereas) )++)"
-)
+_CONNECTIVE = "and|but|so|because|since|hence|thus|therefore|which|while|whereas|although"
+_JOINT = re.compile(rf"((?=[,;: ])(?:[,;:]|(?= (?:{_CONNECTIVE}) ))(?: (?:{_CONNECTIVE})(?= ))*+ )")
 _CONDITION = re.compile(r"\b(?:if|unless|whenever)\b((?:(?!\bthen\b)[^,])*+)", re.IGNORECASE)
 _PRONOUN_ONE = re.compile(
     r"\b[Oo]ne(?= (?:of|can|has|gets|another)\b)|(?:(?<=\b[Nn]o )|(?<=\bthe )|(?<=\bthis ))one\b"
 )
 _NUMBER = re.compile(r"(?:(?<![\w)])-)?(?<![\d.])\d+(?:,\d{3})*(?:\.\d+)?")
-_TOKEN = re.compile(rf"{_MARK.pattern}|{_NUMBER.pattern}|\([A-Z]\)|(?<=\w )[A-HJ-Z]\b|[\\'\w]+")
+_TOKEN = re.compile(rf"{_MARK.pattern}|{_NUMBER.pattern}|\([A-Z]\)|(?!^A [a-z]{{3}})[\\'\w]+")
+_YES_OR_NO = re.compile(r"\banswer(?: is|:) \W{0,2}(?:(yes)|no)\b(?! \w)", re.IGNORECASE)
 _PASSIVE = re.compile(r"\b(?:is|are|was|were|been|be)\b(?: \w+){1,2} by\b")
 _SOME = re.compile(r"\b(?:some|sometimes|might|may|possibly|perhaps)\b", re.IGNORECASE)
 _FEWEST_TERMS = 2
@@ -55,6 +56,7 @@ class Clause:
 def clauses_of(step: str) -> tuple[Clause, ...]:
     """None at all for a step that claims nothing."""
     text, formulas = _masked(_MARK.sub("", unlabelled(step)))
+    text = _YES_OR_NO.sub(lambda found: "true" if found[1] else "false", text)
     text = in_digits(_PRONOUN_ONE.sub("", text))
     sentences = (one for one in _SENTENCE_END.split(text) if not one.endswith("?"))
     clauses = (_read(part, formulas) for sentence in sentences for part in _parts(sentence, formulas))
@@ -78,14 +80,14 @@ def _masked(text: str) -> tuple[str, list[str]]:
 
 def _parts(sentence: str, formulas: list[str]) -> list[str]:
     """A fragment too short to stand alone stays with its neighbour, and a condition with its consequence."""
-    if _CONDITION.search(sentence):
-        return [sentence]
     pieces = _JOINT.split(sentence)
+    if len(pieces) == 1 or _CONDITION.search(sentence):
+        return [sentence]
     parts: list[list[str]] = [[]]
     terms = 0
     for joint, piece in zip(["", *pieces[1::2]], pieces[::2], strict=True):
         parts[-1] += [joint, piece] if parts[-1] else [piece]
-        terms += sum(1 for _ in _terms(piece, formulas))
+        terms += sum(1 for _ in islice(_terms(piece, formulas), _FEWEST_TERMS))
         if terms >= _FEWEST_TERMS:
             parts.append([])
             terms = 0
@@ -97,15 +99,20 @@ def _parts(sentence: str, formulas: list[str]) -> list[str]:
 def _terms(text: str, formulas: list[str]) -> Iterator[tuple[str, bool]]:
     """Each term, and whether it is a fact."""
     for token in _TOKEN.findall(text):
-        if _MARK.match(token):
+        if ord(token[0]) >= _FIRST_MARK:
             yield from ((side, True) for side in sorted(read_formula(_formula(token, formulas)).sides))
-        elif _NUMBER.fullmatch(token):
-            yield str(numeral(token) or token) if len(token) <= _MOST_DIGITS else token, True
-        elif len(letter := token.strip("()")) == 1:
-            if letter.isupper() and letter != "I" and not text.startswith("A "):
-                yield letter, True
-        elif (words := words_of(token.lstrip("'"))) and (stem := stem_of(words[0])):
-            yield stem, words[0][0].isupper() and not words[0].endswith("ing")
+        elif term := _term(token):
+            yield term
+
+
+@lru_cache(maxsize=16384)
+def _term(token: str) -> tuple[str, bool] | None:
+    if _NUMBER.fullmatch(token):
+        return str(numeral(token) or token) if len(token) <= _MOST_DIGITS else token, True
+    if len(letter := token.strip("()")) == 1:
+        return (letter, True) if letter.isupper() and letter != "I" else None
+    word = next(iter(words_of(token.lstrip("'"))), "")
+    return (stem_of(word), word[0].isupper() and not word.endswith("ing")) if stem_of(word) else None
 
 
 def _read(text: str, formulas: list[str]) -> Clause:

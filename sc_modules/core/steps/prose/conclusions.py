@@ -49,11 +49,10 @@ def _disproves(statement: str, proof: str) -> bool:
 
 def _denies(a: Clause, b: Clause) -> bool:
     """Whether they end in opposite predicates. "Not rational" agrees with "irrational"."""
-    if (a.terms | b.terms) & _CONTRADICTION:
+    ours, theirs = {a.sequence[-1]}, {b.sequence[-1]}
+    if (a.terms | b.terms) & _CONTRADICTION or not (ours == theirs or has_opposites(ours, theirs)):
         return False
-    if has_opposites({a.sequence[-1]}, {b.sequence[-1]}):
-        return a.negated == b.negated
-    return a.sequence[-1] == b.sequence[-1] and a.negated != b.negated
+    return has_opposites(a.terms, b.terms) == (a.negated == b.negated)
 
 
 def _clash(statement: str, a: Clause, b: Clause) -> bool:

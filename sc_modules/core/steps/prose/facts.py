@@ -34,7 +34,7 @@ def numbers_in(text: str) -> frozenset[str]:
 def names_in(text: str) -> list[frozenset[str]]:
     """Each name's terms. One word that is capitalised only for beginning the text isn't counted."""
     found = (name for name in _NAME.finditer(text) if name.start() or not name[0].istitle() or " " in name[0])
-    return [terms for name in found if (terms := _words(name[0]))]
+    return [terms for name in found if not is_known_unit(name[0]) and (terms := _words(name[0]))]
 
 
 def name_terms(text: str) -> frozenset[str]:
@@ -48,7 +48,7 @@ def absent(wanted: Set[str], terms: Set[str]) -> set[str]:
 
 def has_numbers_of(claim: str, passage: str) -> bool:
     """Whether the passage has each of the claim's numbers, in the same unit, or one within a stated bound."""
-    given = [(abs(number.value), _unit(passage, number)) for number in _numbers(passage)]
+    given = [(number.value, _unit(passage, number)) for number in _numbers(passage)]
     return all(
         any(
             _fits(claim, number, value) and len({unit, _unit(claim, number)} - {""}) < 2
@@ -77,10 +77,10 @@ def _unit(text: str, number: Mention) -> str:
 
 
 def _fits(claim: str, number: Mention, value: Fraction) -> bool:
-    claimed = abs(number.value)
+    claimed = number.value
     bound = _BOUND.search(claim[max(0, number.start - 16) : number.start])
     if not bound:
         return value == claimed
     if bound[3]:
-        return abs(value - claimed) <= _ROUGHLY * value
+        return abs(value - claimed) <= _ROUGHLY * abs(value)
     return value >= claimed if bound[1] else value <= claimed

@@ -40,7 +40,7 @@ _SYMMETRIC = "=≠≡⊥∥"
 _STRUCTURE = re.compile(r"[][()]|(?<=[\w)\]!])[+-]")
 _ATOM = r"(?:\d+(?:\.\d+)?[a-z]{0,2}|sqrt|sin|cos|tan|log|ln|gcd|[a-z]{2}(?=[\^_])|[A-Z]{2,3}|[A-Za-z])"
 _OPERAND = rf"(?!(?:an|as|at|be|by|if|in|is|it|of|on|or|so|to|we)\b)(?:{_ATOM}|[a-z]{{2}})(?![^\W\d_])"
-_TERM = rf"[-(√|]*+(?:{_OPERAND}(?:\(\w(?:, ?\w)++\))?[()|!]*+)++"
+_TERM = rf"[-(√|]{{0,8}}+(?:{_OPERAND}(?:\(\w(?:, ?\w)++\))?[()|!]*+)++"
 _BARE = re.compile(
     rf"(?<![\w'.]){_TERM}(?: ?(?:[<>!]=|\*\*|[-+*/^_=<>≤≥≠≡\u00d7·]) ?\{{?{_TERM}\}}?)++"
     r"|(?<![\w'.])(?:\d*[b-z]|\d+a)(?![\w']|\.\w)"

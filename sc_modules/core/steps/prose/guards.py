@@ -13,6 +13,9 @@ from sc_modules.core.steps.prose.passages import subject_of
 from sc_modules.core.steps.prose.words import content_words, has_opposites
 
 _MEASURES = content_words("many much long tall high big old year date number amount name time")
+_HEARSAY = re.compile(
+    r"\b(?:myth|legend has|rumou?r|allege|falsely|wrongly|misconception|denie[sd] that)", re.I
+)
 _LONE_NAME = re.compile(r"[A-Z][\w-]*+(?<!ing)(?<![^s]s)")
 
 
@@ -21,13 +24,14 @@ def could_entail(premise: str, setting: Set[str], claim: str) -> bool:
     return (
         not absent(_names(claim), setting)
         and has_numbers_of(claim, premise)
+        and (_HEARSAY.search(premise) is None or _HEARSAY.search(claim) is not None)
         and not _changes_a_negation(premise, claim)
     )
 
 
 def could_contradict(sentence: str, setting: Set[str], claim: str) -> bool:
     """Whether a clause of the claim is about what the sentence is about, and differs from it in one way."""
-    rivals = clauses_of(sentence)
+    rivals, subject = clauses_of(sentence), content_words(subject_of(claim))
     for clause in clauses_of(claim) if rivals else ():
         rival = max(rivals, key=lambda one: len(one.terms & clause.terms))
         missing = absent(terms_of(clause.text), setting) - _MEASURES
@@ -39,7 +43,7 @@ def could_contradict(sentence: str, setting: Set[str], claim: str) -> bool:
             and clause.terms & rival.terms
             and (not names or _names(sentence) - terms_of(claim))
             and (not numbers or numbers_in(sentence) - terms_of(claim))
-            and (not words or _has_a_rival_word(clause, rival))
+            and (not words or (words.isdisjoint(subject) and _has_a_rival_word(clause, rival)))
         ):
             return True
     return False

@@ -30,8 +30,8 @@ def same_claims(
     entailer: Entailer | None = None,
 ) -> list[bool | None]:
     """For each step, whether `other` makes half of its claims and alters none. None if it claims nothing."""
-    index = _index(tuple(other))
     claims = [clauses_of(step) for step in steps]
+    index = _index(tuple(other) if any(claims) else ())
     near = {claim: index.near(claim) for step in claims for claim in step}
     found = {claim for claim in near if any(says_the_same(claim, one) for one in near[claim])}
     found |= near.keys() & index.clauses.keys()

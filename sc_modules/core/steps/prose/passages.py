@@ -13,7 +13,8 @@ from sc_modules.core.steps.prose.facts import name_terms, names_in, terms_of
 REFERS_BACK = re.compile(r"(?:[^,]{0,30}?[,\d] )?(?:it|its|he|his|she|her|they|their|this|these)\b", re.I)
 
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|vs)\.)(?<!\b(?:Mrs|e\.g|i\.e|Inc|Ltd)\.)"
+    r"(?<=[.!?])(?:(?<!\b[A-Z]\.)|(?<=°[CF]\.)|(?= (?:The|It|This|They) ))"
+    r"(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|vs)\.)(?<!\b(?:Mrs|e\.g|i\.e|Inc|Ltd)\.)"
     r"(?<!^\d\.)[ \t]++(?![a-z])|\n(?![a-z])\s*+",
     re.MULTILINE,
 )

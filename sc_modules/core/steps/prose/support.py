@@ -40,10 +40,10 @@ class Support(NamedTuple):
 
 
 def support_for(claim: Hypothesis, passages: Passages, entailer: Entailer) -> Support:
-    """The model sees at most six short windows, however long the passages are."""
+    """The model sees at most ten short windows, however long the passages are."""
     wanted = terms_of(claim.text) | claim.about
     best = passages.best(wanted, _CANDIDATES)
-    narrow = _relevant((sentence.with_context for sentence in best), claim, passages)
+    narrow = _relevant((_with_what_it_lacks(sentence, wanted) for sentence in best), claim, passages)
     wide = _relevant([_covering(best, wanted, passages), *map(passages.around, best[:1])], claim, passages)
     agreeing = next(
         (
@@ -61,7 +61,7 @@ def support_for(claim: Hypothesis, passages: Passages, entailer: Entailer) -> Su
             for window in narrow
             if (not agreeing or _could_conflict(window, agreeing, claim))
             and could_contradict(window[-1].text, passages.setting(window), claim.text)
-            and entailer.contradicts([(_text(window), claim.text)])[0] >= _CONTRADICTED
+            and _contradicts(window, claim, entailer)
         ),
         None,
     )
@@ -81,6 +81,19 @@ def _relevant(windows: Iterable[Iterable[Sentence]], claim: Hypothesis, passages
         and not absent(claim.fixed, passages.setting(window))
         and 2 * len(referent & passages.setting(window)) >= len(referent)
     ]
+
+
+def _with_what_it_lacks(sentence: Sentence, wanted: frozenset[str]) -> _Window:
+    """Context that adds nothing only confuses a small model."""
+    is_needed = REFERS_BACK.match(sentence.text) or wanted & sentence.with_context[0].terms - sentence.terms
+    return sentence.with_context if is_needed else (sentence,)
+
+
+def _contradicts(window: _Window, claim: Hypothesis, entailer: Entailer) -> bool:
+    """A sentence that can be read alone must lean the same way with its context and without."""
+    alone = window if REFERS_BACK.match(window[-1].text) else window[-1:]
+    chances = entailer.contradicts([(_text(window), claim.text), (_text(alone), claim.text)])
+    return max(chances) >= _CONTRADICTED and min(chances) >= 0.5
 
 
 def _covering(best: Sequence[Sentence], wanted: frozenset[str], passages: Passages) -> list[Sentence]:

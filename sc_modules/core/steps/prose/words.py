@@ -12,6 +12,7 @@ _GRAMMAR = """
     because since while when where which who whom whose what how why there here also too just very such both
     either each every all any some not no nor neither never cannot yes let per via whether else still
     already etc only yet together say during through within across among upon
+    although though nearby today currently
 """
 _NARRATION = """
     thus hence therefore consequently now next finally firstly secondly moreover furthermore however indeed
@@ -31,6 +32,7 @@ _SAME = """
     child:children person:people man:men woman:women foot:feet vertex:vertices large:big
     larger:bigger:greater largest:biggest:greatest close:shut contradict:contradiction:contradictory:absurd
     induction:inductive divide:divisible:divisor:divisibility multiply:multiplication add:addition
+    allow:permit:permits:permitted forbid:forbidden:prohibit:prohibited:banned
 """
 _OPPOSITES = """
     even:odd true:false positive:negative increase:decrease more:less more:fewer most:least larger:smaller
