@@ -3,7 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sc_modules.core.steps.consensus.solutions import read_solution
+from sc_modules.core.steps.consensus.hearing import Hearing, can_be_compared
+from sc_modules.core.steps.consensus.matching import results_of, shares
+from sc_modules.core.steps.consensus.model import Model, shipped_model
+from sc_modules.core.steps.consensus.reasons import why_disputed, why_supported
+from sc_modules.core.steps.consensus.solutions import Solution, read_solution
 from sc_modules.core.steps.verifier import Finding
 
 
@@ -18,19 +22,34 @@ def standings(
     steps: Sequence[str],
     others: Sequence[Sequence[str]],
     findings: Sequence[Finding | None] = (),
+    *,
+    model: Model | None = None,
 ) -> list[Standing]:
-    """`findings` are the exact verifiers' for `steps`. At most one step is disputed."""
+    """`findings` are the exact verifiers' for `steps`. At most one step is disputed.
+
+    Without siblings that end at a number there is no estimate: only the first refuted step is in doubt.
+    """
+    refuted = {at for at, finding in enumerate(findings) if finding and finding.verdict == "refuted"}
+    first_refuted = min(refuted, default=None)
+    doubts = [float(at == first_refuted) for at in range(len(steps))]
+    if not others:
+        return [Standing(doubt, None) for doubt in doubts]
     ours = read_solution(question, tuple(steps))
     siblings = [read_solution(question, tuple(other)) for other in others]
-    result = [Standing(0.0, None)] * len(steps)
-    is_settled = ours.answer is None or 2 * sum(one.answer == ours.answer for one in siblings) >= len(
-        siblings
-    )
-    for claim in ours.claims:
-        count = sum(claim.value in one.derived for one in siblings)
-        reason = f"It gets {claim.value:g}, as do {count} of {len(siblings)} others"
-        if not (count or is_settled):
-            result[claim.step], is_settled = Standing(0.5, Finding("disputed", reason)), True
-        elif count and result[claim.step].finding is None:
-            result[claim.step] = Standing(0.0, Finding("supported", reason))
-    return result
+    found = _supported(ours, siblings)
+    if can_be_compared(ours, siblings):
+        model = model or shipped_model()
+        hearing = Hearing(ours, siblings, refuted, model)
+        doubts = hearing.doubts(model)
+        if (step := hearing.disputed(doubts, model.threshold)) is not None:
+            found[step] = Finding("disputed", why_disputed(hearing, step))
+    return [Standing(doubt, found.get(at)) for at, doubt in enumerate(doubts)]
+
+
+def _supported(ours: Solution, siblings: Sequence[Solution]) -> dict[int, Finding]:
+    found = {}
+    for step, claim in results_of(ours).items():
+        count = sum(shares(ours, claim, sibling) for sibling in siblings)
+        if 2 * count >= len(siblings):
+            found[step] = Finding("supported", why_supported(ours.steps[step], claim, count, len(siblings)))
+    return found

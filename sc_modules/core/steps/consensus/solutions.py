@@ -1,61 +1,113 @@
 """A solution read once: its claims, what each rests on, and its answer."""
 
 import re
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 
-from sc_modules.core.steps.consensus.claims import Claim, claims_in, values_of
+from sc_modules.core.steps.consensus.claims import claims_in
+from sc_modules.core.steps.consensus.derivations import values_of
+from sc_modules.core.steps.consensus.endings import Ending, ending_of
+from sc_modules.core.steps.consensus.questions import read_question
+from sc_modules.core.steps.consensus.structure import Link, Structure, structures
 from sc_modules.core.steps.mentions import mentions
 
-_ANNOUNCEMENT = re.compile(r"\\boxed|\banswer\b(?:\W{0,3}is\b|\W{0,3}:)", re.IGNORECASE)
-_CLOSING_STEPS = 2
+_HEDGE = re.compile(r"\b(?:however|cannot|can't|not possible|mistake|approximately|round)", re.IGNORECASE)
+_ASSUMPTION = re.compile(r"\bassum", re.IGNORECASE)
 
 
-class Solution(NamedTuple):
-    claims: tuple[Claim, ...]
-    parents: tuple[tuple[int, ...], ...]
-    """For each claim, the earlier ones that are its operands."""
-    derived: Mapping[float, int]
-    """Each claimed value's first claim."""
-    mentioned: tuple[frozenset[float], ...]
-    """For each step."""
-    uses: Mapping[float, tuple[int, ...]]
-    """For each value, the claims that have it as an operand."""
-    answer: float | None
+class Solution:
+    """Claims are referred to by their index in `claims`."""
+
+    def __init__(self, question: str, steps: Sequence[str]) -> None:
+        self.question, self.steps = read_question(question), steps
+        self.claims = tuple(claims_in(self.question, steps))
+        self.mentioned = frozenset(v for step in steps for one in mentions(step) for v in values_of(one))
+        self.derived: dict[float, list[int]] = {}
+        """For each value, the claims that get it."""
+        self.uses: dict[float, list[int]] = {}
+        """For each value, the claims that have it as an operand."""
+        self.parents: list[list[int]] = []
+        """For each claim, the earlier ones that are its operands."""
+        self.by_step: dict[int, list[int]] = {}
+        for at, claim in enumerate(self.claims):
+            operands = dict.fromkeys(claim.derivation.operands)
+            self.parents.append([self.derived[value][-1] for value in operands if value in self.derived])
+            for operand in operands:
+                self.uses.setdefault(operand, []).append(at)
+            self.derived.setdefault(claim.value, []).append(at)
+            self.by_step.setdefault(claim.step, []).append(at)
+
+    @cached_property
+    def ending(self) -> Ending | None:
+        order = {claim.value: at for at, claim in enumerate(self.claims) if claim.is_result}
+        return ending_of(self.steps, order)
+
+    @cached_property
+    def answer(self) -> float | None:
+        return self.ending.value if self.ending else None
+
+    @cached_property
+    def is_quantitative(self) -> bool:
+        """Whether it works towards a number, unlike prose with dates and figures in it."""
+        if self.ending is None:
+            return False
+        is_calculated = any(
+            self.claims[at].basis == "written" for at in self.derived.get(self.ending.value, ())
+        )
+        return self.ending.announced or (is_calculated and self.question.asks_for_a_quantity)
+
+    def agrees_with(self, other: "Solution") -> bool:
+        return bool(self.ending and other.ending and self.ending.agrees_with(other.ending))
+
+    def goes_past(self, other: "Solution") -> bool:
+        """Whether the other's answer is only an intermediate result here."""
+        return other.answer in self.derived and other.answer in self.uses and other.answer != self.answer
+
+    @cached_property
+    def structures(self) -> tuple[Structure, ...]:
+        return structures(self.claims, self.parents, self.question.given)
+
+    @cached_property
+    def links(self) -> frozenset[Link]:
+        return frozenset(link for structure in self.structures for link in structure.links)
+
+    @cached_property
+    def source_sets(self) -> frozenset[frozenset[float]]:
+        return frozenset(structure.sources for structure in self.structures)
+
+    @cached_property
+    def sources(self) -> frozenset[float]:
+        return frozenset(source for sources in self.source_sets for source in sources)
+
+    @cached_property
+    def operations(self) -> int:
+        """How many the answer rests on."""
+        needed = {at for at, claim in enumerate(self.claims) if claim.value == self.answer}
+        for at in reversed(range(len(self.claims))):
+            if at in needed:
+                needed.update(self.parents[at])
+        return sum(len(self.claims[at].derivation.operands[1:]) for at in needed)
+
+    @cached_property
+    def flaws(self) -> dict[str, float]:
+        """The signs of a wrong solution that need no sibling."""
+        figures = self.question.figures
+        return {
+            "miscalculates": any(claim.derivation.recomputed is not None for claim in self.claims),
+            "answer is not whole": self.answer is not None and not self.answer.is_integer(),
+            "makes fractions of whole givens": _has_fraction(self.derived)
+            and not _has_fraction(self.question.given),
+            "never mentions a given": any(forms.isdisjoint(self.mentioned) for forms in figures),
+            "never uses a given": any(self.uses.keys().isdisjoint(forms) for forms in figures),
+            "hedges": any(map(_HEDGE.search, self.steps)),
+            "assumes": any(map(_ASSUMPTION.search, self.steps)),
+        }
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def read_solution(question: str, steps: tuple[str, ...]) -> Solution:
-    claims = tuple(claims_in(question, steps))
-    latest: dict[float, int] = {}
-    derived: dict[float, int] = {}
-    uses: dict[float, list[int]] = {}
-    parents = []
-    for index, claim in enumerate(claims):
-        operands = dict.fromkeys(claim.derivation.operands)
-        parents.append(tuple(latest[operand] for operand in operands if operand in latest))
-        for operand in operands:
-            uses.setdefault(operand, []).append(index)
-        latest[claim.value] = index
-        derived.setdefault(claim.value, index)
-    return Solution(
-        claims=claims,
-        parents=tuple(parents),
-        derived=derived,
-        mentioned=tuple(frozenset(v for one in mentions(step) for v in values_of(one)) for step in steps),
-        uses={value: tuple(users) for value, users in uses.items()},
-        answer=_answer(steps, latest),
-    )
+    return Solution(question, steps)
 
 
-def _answer(steps: Sequence[str], latest: Mapping[float, int]) -> float | None:
-    """The number announced as the answer, or else the one in the closing step that was derived last."""
-    for step in reversed(steps[-_CLOSING_STEPS:]):
-        announced = max((found.end() for found in _ANNOUNCEMENT.finditer(step)), default=0)
-        values = [values_of(one)[0] for one in mentions(step) if one.start >= announced and not one.worded]
-        if values:
-            return max(reversed(values), key=lambda value: latest.get(value, -1))
-        if announced:
-            break
-    return None
+def _has_fraction(values: Iterable[float]) -> bool:
+    return any(value > 1 and not value.is_integer() for value in values)
