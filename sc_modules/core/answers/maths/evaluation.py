@@ -129,7 +129,8 @@ class Evaluator:
             case "unknown call", _:
                 return self._opaque(node[1], parts)
             case "call" | "!" | "!!", _:
-                return self._call(node[1] if kind == "call" else kind, parts, bool(variables(node)))
+                symbolic = any(not isinstance((given or {}).get(name), Fraction) for name in _variables(node))
+                return self._call(node[1] if kind == "call" else kind, parts, symbolic)
         raise IncalculableError
 
     def divide(self, a: Number, b: Number) -> Number:

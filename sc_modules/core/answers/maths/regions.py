@@ -4,7 +4,6 @@ SymPy gets only rational numbers and small polynomials, built from the parsed tr
 """
 
 from collections.abc import Hashable
-from fractions import Fraction
 from functools import reduce
 from typing import Any
 
@@ -17,19 +16,17 @@ from sc_modules.core.answers.maths.arithmetic import (
     as_real,
     context,
     number_key,
-    rational,
 )
 from sc_modules.core.answers.maths.evaluation import Evaluator, variables
 from sc_modules.core.answers.maths.keys import infinity, list_key
-from sc_modules.core.answers.maths.trees import Node, children
+from sc_modules.core.answers.maths.polynomials import Polynomials
+from sc_modules.core.answers.maths.trees import Node
 
 _FLIPPED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤", "=": "=", "≠": "≠"}
 _SYMPY_RELATIONS = {"<": "<", "≤": "<=", ">": ">", "≥": ">=", "=": "==", "≠": "!="}
 _SET_OPERATIONS = {"\u222a": sympy.Union, "∩": sympy.Intersection, "\u2216": sympy.Complement}
-_X = sympy.Symbol("x")
 # Out of the answer's budget of 3,000,000, which allows about 20 pieces or two curves.
 _PIECE_COST, _CURVE_COST = 120_000, 1_000_000
-_HIGHEST_DEGREE = 4
 
 
 class Regions:
@@ -90,7 +87,7 @@ class Regions:
             below = self._solved(left[2], _FLIPPED[relation], ("sign", "-", right), variable)
             return above & below if relation in "<≤" else above | below
         self._evaluator.arithmetic.spend(_CURVE_COST)
-        top, bottom = self._polynomials(("-", left, right), variable)
+        top, bottom = Polynomials(self._evaluator, [variable]).quotient(("-", left, right))
         solution = solve_rational_inequalities([[((top, bottom), _SYMPY_RELATIONS[relation])]])
         pieces = solution.args if isinstance(solution, sympy.Union) else (solution,)
         return sympy.Union(*map(self._approximated, pieces))
@@ -106,37 +103,6 @@ class Regions:
         if isinstance(piece, sympy.Interval):
             return sympy.Interval(point(piece.start), point(piece.end), piece.left_open, piece.right_open)
         return sympy.FiniteSet(*map(point, piece))
-
-    def _polynomials(self, node: Node, variable: Node) -> tuple[Any, Any]:
-        """The numerator and the denominator of a rational function with small coefficients."""
-        one = sympy.Poly(1, _X, domain="QQ")
-        if node == variable:
-            return one * _X, one
-        if not variables(node):
-            value = rational(self._evaluator.value(node))
-            if not isinstance(value, Fraction):
-                raise IncalculableError
-            return one * sympy.Rational(value.numerator, value.denominator), one
-        parts = [self._polynomials(part, variable) for part in children(node)]
-        match node[0], parts:
-            case "group", [(top, bottom)]:
-                pass
-            case "sign", [(a, bottom)] if node[1] in "+-":
-                top = a if node[1] == "+" else -a
-            case "+" | "-", [(a, b), (c, d)]:
-                top, bottom = a * d + c * b if node[0] == "+" else a * d - c * b, b * d
-            case "*" | "factors", _ if len(parts) <= 2 * _HIGHEST_DEGREE:
-                top, bottom = (reduce(lambda a, b: a * b, side) for side in zip(*parts, strict=True))
-            case "/" | "fraction", [(a, b), (c, d)] if not c.is_zero and d.is_ground:
-                top, bottom = a * d, b * c
-            case "^", [(a, b), _] if node[2][0] == "number" and node[2][1] in range(1, _HIGHEST_DEGREE + 1):
-                top, bottom = a ** int(node[2][1]), b ** int(node[2][1])
-            case _:
-                raise IncalculableError
-        sizes = (max(abs(c.p), c.q) for side in (top, bottom) for c in side.all_coeffs())
-        if max(top.degree(), bottom.degree()) > _HIGHEST_DEGREE or max(sizes) > 10**6:
-            raise IncalculableError
-        return top, bottom
 
     def _bound(self, node: Node) -> Any:
         self._evaluator.arithmetic.spend(_PIECE_COST // 2)

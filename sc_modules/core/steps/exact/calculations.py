@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sc_modules.core.answers.maths import Node
 from sc_modules.core.answers.maths.trees import children
 from sc_modules.core.steps.exact.chains import Chain, Link, chains
-from sc_modules.core.steps.exact.flattening import NOTE
+from sc_modules.core.steps.exact.notes import notes
 from sc_modules.core.steps.exact.sides import Side
 from sc_modules.core.steps.exact.values import value
 
@@ -37,11 +37,6 @@ def calculations(step: str) -> tuple[Calculation, ...]:
     results = {one.stated for one in found}
     noted = [one for chain in notes(step) for one in _stated_by(chain) if one.stated not in results]
     return (*found, *noted)
-
-
-def notes(step: str) -> list[Chain]:
-    """The chains in a calculator's notes."""
-    return [chain for note in NOTE.finditer(step) for chain in chains(f"{note[1]} = {note[2]}")]
 
 
 def is_numeric(side: Side) -> bool:

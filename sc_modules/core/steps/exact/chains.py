@@ -5,17 +5,20 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from sc_modules.core.steps.exact.flattening import CLOSES, OPENS, flattened, shown
+from sc_modules.core.steps.exact.flattening import CLOSES, OF, OPENS, flattened, shown
 from sc_modules.core.steps.exact.sides import Side, is_unit, leads_on, runs_on
 from sc_modules.core.steps.exact.tokens import Token, tokens
 
+ORDERS = frozenset("<>≤≥")
 _RELATION = re.compile("[=≈<>≤≥]")
 _SPOKEN_RELATION = re.compile(
     rf" (?<=[\d)}}!{CLOSES}] )(?:is equal to|equals|is|gives(?: us)?)( about| approximately| roughly)? "
     rf"(?={OPENS}?-?\$?\d)"
 )
+_CLAUSE = re.compile(r"(?:[^\n,:]++|(?<![a-z]{3})[,:]|[,:](?! ))++")
 _RUN = re.compile("[nsomrbdcuz]+")
 _MAY_BE_UNIT = re.compile("(?<=[ndm])w(?=[ord])")
+_UNCLEAR_SCOPE = re.compile(rf"{OF}[^-+]{{0,40}}[-+]|(?:log|ln|sin|cos|tan) [\w.]+ ?\(|^\\pi ?\(\d+\)$")
 _NO_VALUE = Token("p", "", 0, 0, False)
 
 
@@ -60,7 +63,7 @@ def chains(step: str) -> tuple[Chain, ...]:
         return ()
     passage, in_latex = flattened(step), False
     found: list[Chain] = []
-    for line in re.finditer(".+", passage):
+    for line in _CLAUSE.finditer(passage):
         spoken = list(_SPOKEN_RELATION.finditer(passage, *line.span()))
         if spoken or _RELATION.search(line[0]):
             found += _chains_in(passage, _row(passage, *line.span(), in_latex, spoken))
@@ -142,10 +145,16 @@ def _side(passage: str, row: Sequence[Token], start: int, end: int) -> Side:
         return Side((), "", whole=False)
     if own[0].kind == "o" and _is_cut_from_term(row[start - 1], own):
         own = [own[0]._replace(kind="z"), *own[1:]]
-    whole = _starts_cleanly(row, start) and _ends_cleanly(row, end)
+    text = passage[own[0].start : own[-1].end]
+    whole = _starts_cleanly(row, start) and _ends_cleanly(row, end) and not _is_ambiguous(text, own)
     words = row[end + 1] if after.kind == "e" else after
     unit = own[-1].text if own[-1].kind == "u" else words.text if words.kind == "w" else ""
-    return Side(tuple(own), shown(passage[own[0].start : own[-1].end]), whole, unit.strip("«» "))
+    return Side(tuple(own), shown(text), whole, unit.strip("«» "))
+
+
+def _is_ambiguous(text: str, own: Sequence[Token]) -> bool:
+    """In prose, "12 (3 * 4)" may be a number and its explanation."""
+    return bool(_UNCLEAR_SCOPE.search(text) or (not own[0].in_latex and re.search(r"\d%? \([-$\d]", text)))
 
 
 def _is_cut_from_term(before: Token, own: Sequence[Token]) -> bool:

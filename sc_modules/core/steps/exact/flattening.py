@@ -6,6 +6,8 @@ from sc_modules.core.answers.markup import math_spans, normalized, unemphasized
 
 OPENS, CLOSES = "\x02", "\x03"
 """The edges of a LaTeX span. Inside one, letters are variables, and words are in «guillemets»."""
+OF = "⊙"
+"""The "of" in "15% of 80": a product that may take in more than the next number."""
 NOTE = re.compile(r"<<([^<>=\n]{1,200})=([^<>=\n]{1,60})>>")
 """A calculator's note: `<<2*6=12>>`."""
 
@@ -32,16 +34,25 @@ _COMMANDS = {f"\\{name}": symbol for symbol, names in _SYMBOLS.items() for name 
 _COMMANDS |= {"\\\\": "\n", r"\%": "%", r"\$": "$", r"\!": "", "{,}": ",", "&": "", "~": " "}
 _COMMANDS |= dict.fromkeys((r"\,", r"\;", r"\:", "\\ "), " ") | {r"^\circ": "°", r"^{\circ}": "°"}
 _COMMANDS |= dict.fromkeys("\u00d7·⋅\u2217", " * ") | dict.fromkeys(("=>", "⟹", "⇔", "∴"), " ⇒ ")
-_COMMANDS |= {"<=": "≤", ">=": "≥", " != ": " ≠ ", "π": r"\pi ", "√": r"\sqrt ", r",\!": ","}
+_COMMANDS |= {
+    "<=": "≤",
+    ">=": "≥",
+    " != ": " ≠ ",
+    "π": r"\pi ",
+    "√": r"\sqrt ",
+    "∫": r"\int ",
+    "∑": r"\sum ",
+    r",\!": ",",
+}
 _COMMAND = re.compile(
-    r"\\(?:[A-Za-z]+|.)|\^\\circ|\^\{\\circ\}|\{,\}|,\\!|=>|[<>]=| != |[&~\u00d7·⋅\u2217⟹⇔∴π√]"
+    r"\\(?:[A-Za-z]+|.)|\^\\circ|\^\{\\circ\}|\{,\}|,\\!|=>|[<>]=| != |[&~\u00d7·⋅\u2217⟹⇔∴π√∫∑]"
 )
 _NUMBER = r"\$?\d[\d,]{0,30}(?:\.\d{1,30})?"
-_OPERATIONS = {"times": "*", "multiplied by": "*", "plus": "+", "minus": "-", "divided by": "÷"}
+_OPERATIONS = {"times": "*", "multiplied by": "*", "plus": "+", "minus": "-", "divided by": "÷", "of": OF}
 _MULTIPLES = {"half of": "1/2", "a third of": "1/3", "a quarter of": "1/4", "twice": "2"}
 _SPOKEN = re.compile(
-    rf" (?<=[\d)%] )({'|'.join(_OPERATIONS)}) (?=-?\$?\d|\()"
-    rf"| (?:(?<=% )|(?<=\d/\d )|(?<=\d/\d\d )|(?<=/\d\) ))(of) (?=\$?\d)"
+    r" (?<=[\d)%] )(times|multiplied by|plus|minus|divided by) (?=-?\$?\d|\()"
+    r"| (?:(?<=% )|(?<=\d/\d )|(?<=\d/\d\d )|(?<=/\d\) ))(of) (?=\$?\d)"
     r"| (?<=[\w)%] )([xX]) (?=\$?\.?\d|\()"
     r"|([xX])(?<=\d.)(?=\$?\d)"
 )
@@ -71,7 +82,8 @@ def flattened(step: str) -> str:
 
 def shown(text: str) -> str:
     """Flattened text, as a reason quotes it."""
-    text = " ".join(re.sub(f"[{OPENS}{CLOSES}«»]", " ", text).split())
+    text = " ".join(re.sub(f"[{OPENS}{CLOSES}«»]", " ", text.replace(OF, "of")).split())
+    text = text[1:-1].strip() if re.fullmatch(r"\{[^{}]*\}", text) else text
     return text if len(text) <= 120 else f"{text[:117]}..."
 
 
@@ -79,22 +91,24 @@ def _prose(text: str, starts_line: bool) -> str:
     text = _BULLET.sub(lambda found: "" if found.start() or starts_line else found[0], text)
     if "**" in text:
         text = re.sub(r"(?<=[\w)]) ?\*\* ?(?=\d(?![^*\n]{0,80}\*\*))", "^", unemphasized(text))
+    if "/d" in text:
+        text = re.sub(r"\bd([a-z]?)/d([a-z])\b", r"\\frac{d \1}{d \2}", text)
     if not re.search(r"\d", text):
         return text
     text = _SPOKEN_POWER.sub(lambda found: {"squared": "^2", "cubed": "^3", "percent": "%"}[found[1]], text)
     if re.search("alf of|hird of|rter of|wice|root of", text):
         text = _SPOKEN_FUNCTION.sub(_spoken_function, text)
-    return _SPOKEN.sub(lambda found: f" {_OPERATIONS.get(found[1], '*')} ", text)
+    return _SPOKEN.sub(lambda found: f" {_OPERATIONS.get(found[1] or found[2], '*')} ", text)
 
 
 def _spoken_function(found: re.Match[str]) -> str:
     factor = _MULTIPLES.get(found[1].lower())
-    return f"{factor} * {found[2]}" if factor else f"sqrt({found[2]})"
+    return f"{factor} {OF} {found[2]}" if factor else f"sqrt({found[2]})"
 
 
 def _words(found: re.Match[str]) -> str:
     words = found[1].strip()
-    return f" «{words}» " if re.search("[A-Za-z]", words) else f" {words} "
+    return f" «{words}» " if re.search("[A-Za-z]", words) and words != "d" else f" {words} "
 
 
 def _joined(gap: str) -> str:

@@ -1,13 +1,14 @@
 """One side of an equation: its tree, its units, and whether the words round it may change its meaning."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
 from sc_modules.core.answers.maths import Node, parse
-from sc_modules.core.answers.maths.evaluation import variables
+from sc_modules.core.answers.maths.evaluation import is_variable, variables
+from sc_modules.core.steps.exact.flattening import OF
 from sc_modules.core.steps.exact.tokens import Token
 
 _LONGEST = 200
@@ -23,7 +24,7 @@ _CHANGES_VALUE = (
 )
 _NO_UNIT = re.compile(rf"\b(?:{_GRAMMAR_WORDS}|(?!months){_CHANGES_VALUE})\b|«[^»]*[\d=]", re.I)
 _LEADS_ON = re.compile(
-    rf"\b(?:{_CHANGES_VALUE}|than|less|into|out)(?: (?:of|by|the|to))*\W*$"
+    rf"\b(?:{_CHANGES_VALUE}|than|less|into|out)(?: (?:of|by|the|to|sum|difference|total))*\W*$"
     r"|\b(?:digits?|remainders?|divisors?|factors?|multiples?|roots?|reciprocal|inverse|squares?|cube|floor|"
     r"ceiling|part|exponent|power|coefficient|degree|gcd|lcm|zero(?:e?s)?|terms?|magnitude|modulus|conjugate|"
     r"numerator|denominator|complement|supplement|mean|average|logarithm|order|sine|cosine)"
@@ -61,16 +62,32 @@ class Side:
 
     @cached_property
     def has_letters(self) -> bool:
-        """Whether it seems to have variables, which is known without parsing it."""
-        return any(t.kind == "s" and len(t.text) == 1 and t.text not in "ei" for t in self.tokens)
+        """Known without parsing. e and i count, since either may be a variable."""
+        return any(token.kind == "s" and len(token.text) == 1 for token in self.tokens)
 
-    @property
+    @cached_property
     def is_number(self) -> bool:
         return bool(re.fullmatch(r"b*o?(?:b?nd?)d*m?u?", self.kinds)) and "!" not in self.text
 
     @property
     def units(self) -> list[str]:
         return [token.text for token in self.tokens if token.kind == "u"]
+
+    @property
+    def is_name(self) -> bool:
+        """Whether it is a lone variable, such as x or a_1."""
+        is_short = self.kinds == "s" or (self.kinds.startswith("so") and self.tokens[1].text == "_")
+        return is_short and self.node is not None and is_variable(self.node)
+
+    def with_unit(self) -> "Side":
+        """With the words after its last value as a token, where they weren't one."""
+        if not self.unit or self.kinds.endswith("u"):
+            return self
+        return replace(self, tokens=(*self.tokens, self.tokens[-1]._replace(kind="u", text=self.unit)))
+
+    def respelled(self, spellings: Mapping[str, str]) -> "Side":
+        row = tuple(token._replace(text=spellings.get(token.text, token.text)) for token in self.tokens)
+        return replace(self, tokens=row)
 
     def read(self, size: Callable[[str], Fraction | None] | None = None) -> Node | None:
         """The tree. With `size`, each value is multiplied by the size of its unit."""
@@ -89,7 +106,7 @@ def source(row: Sequence[Token], size: Callable[[str], Fraction | None] | None =
                 parts[-3:] = [rf"\frac{{{parts[-3]}}}{{{parts[-1]}}}"]
         elif token.kind != "u":
             is_name = len(token.text) > 1 and token.text.isupper() and token.text.isalpha()
-            parts.append(f"«{token.text}»" if is_name else token.text)
+            parts.append(f"«{token.text}»" if is_name else token.text.replace(OF, "*"))
         elif size and parts and (factor := size(token.text)):
             scale = rf"\frac{{{factor.numerator}}}{{{factor.denominator}}}"
             parts[-1] = f"({parts[-1]} * {scale})" if row[at - 1].kind == "n" else f"{parts[-1]} ({scale})"

@@ -37,4 +37,4 @@ def written(number: Fraction) -> str:
     near = Context(prec=8).divide(Decimal(number.numerator), Decimal(number.denominator)).normalize()
     if near == number:
         return f"{near:f}" if abs(near.adjusted()) < 20 else f"{near:g}"
-    return f"{number} ({near:.6g})" if max(number.denominator, abs(number)) < 10**4 else f"about {near:g}"
+    return str(number) if number.denominator <= 100 and abs(number.numerator) < 1000 else f"about {near:g}"
