@@ -78,7 +78,8 @@ def compare(replayer: Replayer, sizes: list[int]) -> None:
         [replayer.table(replayer.reports(max_samples=k, check_steps=False)) for k in range(1, POOL + 1)]
     )
     print(
-        "| Method | `max_samples` | Right | Output tokens | All tokens | Gain at equal output | Gain at equal total | Backtracks |"
+        "| Method | `max_samples` | Right | Output tokens | All tokens "
+        "| Gain at equal output | Gain at equal total | Backtracks |"
     )
     print("| --- " * 8 + "|")
     for size in (*sizes, POOL):

@@ -19,7 +19,7 @@ from benchmarks.tasks import rows_of
 from sc_modules import Sample, same_answer
 from sc_modules.catalogue import VOTERS, voter_for
 from sc_modules.core.answers import texts
-from sc_modules.core.confidence import confidence
+from sc_modules.core.confidence import default_model
 from sc_modules.core.samples import Failure
 from sc_modules.core.voting import RPC, count
 
@@ -47,7 +47,7 @@ def outcomes(path: Path) -> dict[str, list[tuple[bool, float]]]:
         for name, voter in voters.items():
             tally = count(samples, voter, compare)
             right = bool(tally.groups) and drawn[tally.groups[0].members[0]]["correct"]
-            results[name].append((right, confidence(tally)))
+            results[name].append((right, default_model().estimate(tally).chance))
     return results
 
 

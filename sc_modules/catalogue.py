@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from operator import attrgetter
 from typing import TypeAlias, TypeVar
 
-from sc_modules.core import scores, voting
+from sc_modules.core import scores, stopping, voting
 from sc_modules.core.answers import ByField, Comparer, Meaning, SameAnswer
 from sc_modules.core.scores import Score
 from sc_modules.core.steps.check import Checker
@@ -13,6 +13,7 @@ from sc_modules.core.steps.exact import EXACT_VERIFIERS
 from sc_modules.core.steps.proofs import SameArgument
 from sc_modules.core.steps.results import StepCheck
 from sc_modules.core.steps.verifier import Verifier
+from sc_modules.core.stopping import StoppingRule
 from sc_modules.core.voting import Voter
 from sc_modules.evidence import CrossEncoderEntailer, SentenceEmbedder, is_installed
 
@@ -23,6 +24,7 @@ ScoreChoice: TypeAlias = str | Score | Sequence[str | Score]
 VerifierChoice: TypeAlias = str | Verifier | Sequence[str | Verifier]
 
 VOTERS: Mapping[str, Callable[[], Voter]] = {
+    "evidence": voting.ByEvidence,
     "majority": voting.Majority,
     "ppl": voting.Perplexity,
     "pc": voting.PerplexityConsistency,
@@ -52,6 +54,13 @@ SCORES: Mapping[str, Callable[[], Score]] = {
     "error_accumulation": lambda: scores.WinningPath("error_accumulation", StepCheck.error_accumulation),
     "error_propagation": lambda: scores.WinningPath("error_propagation", StepCheck.error_propagation),
 }
+RULES: Mapping[str, Callable[[], StoppingRule]] = {
+    "settled": stopping.Settled,
+    "fixed": stopping.Fixed,
+    "adaptive_consistency": stopping.AdaptiveConsistency,
+    "esc": stopping.EarlyStopping,
+    "consol": stopping.ConSol,
+}
 VERIFIERS: Mapping[str, Callable[[], Verifier]] = {"entailment": lambda: Entailment(CrossEncoderEntailer())}
 
 
@@ -78,6 +87,10 @@ def with_proofs(compare: Comparer, proofs: Collection[str]) -> Comparer:
         return compare
     arguments = SameArgument(SentenceEmbedder() if is_installed() else None)
     return ByField({**dict.fromkeys(proofs, arguments), **chosen}, rest)
+
+
+def rule_for(choice: str | StoppingRule) -> StoppingRule:
+    return _each("stop", [choice], RULES, StoppingRule)[0]
 
 
 def verifiers_for(choice: VerifierChoice) -> tuple[Verifier, ...]:

@@ -17,7 +17,7 @@ from sc_modules.catalogue import (
     voter_for,
 )
 from sc_modules.core.answers import Field, abstention
-from sc_modules.core.confidence import DEFAULT_THRESHOLD
+from sc_modules.core.confidence import DEFAULT_THRESHOLD, default_model
 from sc_modules.core.poll import Poll
 from sc_modules.core.report import Cost, Report
 from sc_modules.core.review import Review
@@ -25,7 +25,7 @@ from sc_modules.core.samples import Failure, Sample
 from sc_modules.core.steps.check import MOST_OTHERS, Path, within_limits
 from sc_modules.core.steps.results import StepCheck
 from sc_modules.core.steps.splitting import split_steps
-from sc_modules.core.text import one_line
+from sc_modules.core.text import estimate_tokens, one_line
 
 
 def equivalent(a: str, b: str, *, rel_tol: float = 0.0, abs_tol: float = 0.0) -> bool:
@@ -54,7 +54,7 @@ def vote(
     samples: Iterable[object],
     *,
     question: str = "",
-    voter: VoterChoice = "majority",
+    voter: VoterChoice = "evidence",
     compare: ComparerChoice = None,
     scores: ScoreChoice = (),
     check_steps: bool = True,
@@ -69,7 +69,7 @@ def vote(
     review = Review(checker_for(verifiers_for(verifiers)), question) if check_steps else None
     poll = Poll(voter_for(voter), comparer_for(compare), question, review)
     poll.recount(drawn)
-    return Report.of(poll, min_confidence, (), "max_samples", Cost(), scores_for(scores))
+    return Report.of(poll, default_model(), min_confidence, "max_samples", Cost(), scores=scores_for(scores))
 
 
 def _as_steps(what: str, rationale: object) -> Sequence[str]:
@@ -84,4 +84,5 @@ def _as_sample(given: object) -> Sample:
     if given is None:
         return Sample(failure=Failure(kind="no answer", message="The sample has no answer."))
     sample = given if isinstance(given, Sample) else Sample.of(given)
-    return replace(sample, failure=sample.failure or abstention(sample.answer))
+    written = sample.output_tokens or estimate_tokens(sample.rationale or "")
+    return replace(sample, failure=sample.failure or abstention(sample.answer), output_tokens=written)

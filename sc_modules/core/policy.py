@@ -1,11 +1,11 @@
 """The loop, written once: shown the evidence so far, a policy says what to do next."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from sc_modules.core.backtracking import Attempt, Backtracking, Cut
-from sc_modules.core.confidence import succession
+from sc_modules.core.confidence import Estimator, default_model
 from sc_modules.core.stopping import StoppingRule
 from sc_modules.core.voting import Tally
 
@@ -58,6 +58,7 @@ class Policy:
     min_confidence: float
     stop: StoppingRule
     backtracking: Backtracking | None = None
+    estimator: Estimator = field(default_factory=default_model)
 
     def next_move(self, evidence: Evidence) -> Draw | Continue | Judge | Stop:
         if evidence.halted:
@@ -73,8 +74,9 @@ class Policy:
 
     def _draw(self, evidence: Evidence) -> Draw | Stop:
         drawn = len(evidence.tally.samples)
-        owed = self._fewest_samples() - drawn
-        wanted = owed if owed > 0 else self.stop.more(evidence.tally)
+        wanted = max(self.min_samples - drawn, self.stop.more(evidence.tally)) or self._to_pass(
+            evidence.tally
+        )
         if wanted <= 0:
             return Stop("settled")
         if drawn >= self.max_samples:
@@ -82,10 +84,16 @@ class Policy:
         size = _affordable(evidence, min(wanted, self.max_samples - drawn))
         return Draw(size) if size else Stop("max_total_tokens")
 
-    def _fewest_samples(self) -> int:
-        """Stopping before even unanimity could pass would flag every answer."""
-        sizes = range(self.min_samples, self.max_samples + 1)
-        return next((n for n in sizes if succession(n, n) >= self.min_confidence), self.min_samples)
+    def _to_pass(self, tally: Tally) -> int:
+        """What a unanimous vote lacks to pass. Stopping short would flag it for want of asking."""
+        drawn = len(tally.samples)
+        if tally.votes < drawn or len(tally.groups) != 1:
+            return 0
+        sizes = range(drawn, self.max_samples + 1)
+        passing = (
+            n for n in sizes if self.estimator.estimate(tally.repeated(n)).chance >= self.min_confidence
+        )
+        return next(passing, drawn) - drawn
 
 
 def _affordable(evidence: Evidence, wanted: int) -> int:

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, model_validator
 
 from sc_modules.core.backtracking import Attempt, Outcome
-from sc_modules.core.confidence import confidence
+from sc_modules.core.confidence import Estimator, Reason
 from sc_modules.core.policy import StopReason
 from sc_modules.core.poll import Poll
 from sc_modules.core.samples import Failure, Sample
@@ -49,6 +49,7 @@ class SampleRecord(BaseModel, frozen=True):
     """Its output tokens and its share of the input tokens."""
     trust: float
     """The lowest confidence of any `SelfConsistent` inside the program, or 1. At most 0.5 if unconfirmed."""
+    output_tokens: int = 0
     check: StepCheck | None = None
     """Its steps, each with a verdict."""
     claims: tuple[Claim, ...] = ()
@@ -97,6 +98,8 @@ class Report(BaseModel, frozen=True):
     confidence: float
     min_confidence: float
     hallucination: bool
+    reasons: tuple[Reason, ...] = ()
+    """What made the confidence what it is."""
     votes: tuple[Vote, ...]
     """One for each distinct answer, the winner first."""
     agreement: dict[str, float]
@@ -127,10 +130,11 @@ class Report(BaseModel, frozen=True):
     def of(
         cls,
         poll: Poll,
+        estimator: Estimator,
         min_confidence: float,
-        not_voted: Sequence[str],
         stopped: StopReason,
         cost: Cost,
+        not_voted: Sequence[str] = (),
         scores: Sequence[Score] = (),
     ) -> Self:
         tally = poll.tally
@@ -139,7 +143,7 @@ class Report(BaseModel, frozen=True):
             Vote(answer=samples[group.members[0]].answer, samples=group.members, weight=group.weight)
             for group in tally.groups
         )
-        chance, measured, notes = confidence(tally), {}, list(tally.notes)
+        (chance, reasons), measured, notes = estimator.estimate(tally), {}, list(tally.notes)
         for score in scores:
             try:
                 measured[score.name] = score.score(tally)
@@ -150,6 +154,7 @@ class Report(BaseModel, frozen=True):
             confidence=chance,
             min_confidence=min_confidence,
             hallucination=chance < min_confidence,
+            reasons=reasons,
             votes=votes,
             agreement=dict(tally.agreement),
             not_voted=tuple(not_voted),

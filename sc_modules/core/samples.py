@@ -44,6 +44,8 @@ class Sample:
     """Its output tokens and its share of the input tokens, cached or not."""
     trust: float = 1.0
     """The most confidence that it can give: that of any vote inside it, and 0.5 if it is unconfirmed."""
+    output_tokens: int = 0
+    """The length of all that the model wrote on this path."""
     steps: tuple[str, ...] = ()
     """The rationale, split. If it is empty, the rationale is split when it is checked."""
     check: StepCheck | None = None

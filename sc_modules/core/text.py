@@ -5,6 +5,8 @@ from collections.abc import Mapping
 
 from pydantic_core import to_jsonable_python
 
+_CHARACTERS_A_TOKEN = 3.5
+
 
 def as_text(value: object) -> str:
     """A string as it is, and anything else as JSON."""
@@ -38,3 +40,8 @@ def one_line(text: str, width: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def estimate_tokens(text: str) -> int:
+    """A typical length in tokens, for a text whose tokens weren't counted."""
+    return round(len(text) / _CHARACTERS_A_TOKEN)

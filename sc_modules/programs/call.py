@@ -14,8 +14,9 @@ from sc_modules.core.poll import Poll
 from sc_modules.core.report import Report
 from sc_modules.core.review import Review
 from sc_modules.core.samples import Sample
+from sc_modules.core.voting import Tally
 from sc_modules.errors import UnusableReplyError
-from sc_modules.programs.checks import check_inputs
+from sc_modules.programs.checks import check_inputs, only_chooses
 from sc_modules.programs.failures import commonest_error, failure_of, is_hopeless, raise_misconfiguration
 from sc_modules.programs.givens import givens
 from sc_modules.programs.options import Options
@@ -39,6 +40,8 @@ class Call:
         question = " ".join(value for value in inputs if isinstance(value, str))
         review = Review(options.checker, givens(*inputs)) if options.check_steps else None
         self._poll = Poll(options.voter, options.comparer, question, review)
+        # Knowing this already saves a wave.
+        self._poll.tally = Tally((), is_guessable=only_chooses(job.program))
         limits = Limits(slots, options.max_total_tokens, options.max_seconds)
         self._sampler = Sampler(job, limits, temperature=options.temperature, lms=options.lms or ())
         self._paths: list[Run] = []
@@ -143,7 +146,15 @@ class Call:
         ):
             poll.doubt(f"The judge gave no verdict. {why}")
         not_voted = [name for name in reader.outputs[self._winner()].values if name not in reader.fields]
-        return Report.of(poll, options.min_confidence, not_voted, stopped, sampler.cost(), options.scores)
+        return Report.of(
+            poll,
+            options.estimator,
+            options.min_confidence,
+            stopped,
+            sampler.cost(),
+            not_voted,
+            options.scores,
+        )
 
     def _result(self, report: Report) -> dspy.Prediction:
         sampler, options, winner = self._sampler, self._options, self._winner()
@@ -155,6 +166,7 @@ class Call:
             outer.trust = min(outer.trust, report.confidence)
             outer.logprobs += winner.logprobs
             outer.model = winner.model
+            outer.output_tokens += winner.output_tokens
         _keep_trace(winner)
         prediction = dspy.Prediction(self._reader.outputs[winner].values | verdict)
         prediction._completions = getattr(winner.result, "_completions", None)

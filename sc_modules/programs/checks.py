@@ -8,7 +8,9 @@ import dspy
 from dspy.adapters.utils import annotation_allows_none
 
 from sc_modules.core.answers import ByField
-from sc_modules.core.confidence import succession
+from sc_modules.core.answers.by_type import is_choice
+from sc_modules.core.samples import Sample
+from sc_modules.core.voting import count
 from sc_modules.errors import UnsupportedProgramError
 from sc_modules.programs.options import Options
 from sc_modules.sampling.guard import is_single_predictor, refuse_agents
@@ -20,11 +22,13 @@ def check_program(program: object, options: Options) -> None:
         raise TypeError(
             f"SelfConsistent wraps a DSPy module, such as dspy.Predict('question -> answer'), not {given}."
         )
-    best = succession(options.max_samples, options.max_samples)
+    unanimous = count([Sample({"answer": 0}, output_tokens=100)]).repeated(options.max_samples)
+    best = options.estimator.estimate(unanimous).chance
     if options.max_samples > 1 and best < options.min_confidence:
         warnings.warn(
-            f"Every answer will be flagged: {options.max_samples} samples score at most {best:.3f}, which is "
-            f"below min_confidence={options.min_confidence}. Raise max_samples, or lower min_confidence.",
+            f"Nearly every answer will be flagged: {options.max_samples} agreeing samples score "
+            f"{best:.3f}, which is below min_confidence={options.min_confidence}. "
+            "Raise max_samples, or lower min_confidence.",
             stacklevel=4,
         )
     refuse_agents(program)
@@ -68,6 +72,13 @@ def check_inputs(program: dspy.Module, args: Sequence[Any], inputs: Mapping[str,
     for name, field in expected.items():
         if name not in inputs and field.is_required() and not annotation_allows_none(field.annotation):
             raise TypeError(f"The input {name!r} is missing. {takes}")
+
+
+def only_chooses(program: dspy.Module) -> bool:
+    """Whether its signature shows that the answer is one of a few."""
+    outputs = signature.output_fields if (signature := _signature(program)) else {}
+    answers = [field.annotation for name, field in outputs.items() if name != "reasoning"]
+    return bool(answers) and all(kind is bool or is_choice(kind) for kind in answers)
 
 
 def _signature(program: dspy.Module) -> Any:

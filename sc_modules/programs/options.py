@@ -14,15 +14,24 @@ from pydantic import (
     model_validator,
 )
 
-from sc_modules.catalogue import checker_for, comparer_for, scores_for, verifiers_for, voter_for, with_proofs
+from sc_modules.catalogue import (
+    checker_for,
+    comparer_for,
+    rule_for,
+    scores_for,
+    verifiers_for,
+    voter_for,
+    with_proofs,
+)
 from sc_modules.core.answers import Comparer
 from sc_modules.core.backtracking import DEFAULT_LIMIT, DEFAULT_TRIGGER, Backtracking
+from sc_modules.core.confidence import Estimator, default_model
 from sc_modules.core.models import Entailer
 from sc_modules.core.policy import Policy
 from sc_modules.core.scores import Score
 from sc_modules.core.steps.check import Checker
 from sc_modules.core.steps.verifier import Verifier
-from sc_modules.core.stopping import StoppingRule
+from sc_modules.core.stopping import Settled, StoppingRule
 from sc_modules.core.voting import Voter
 from sc_modules.evidence import CrossEncoderEntailer
 from sc_modules.evidence.loading import require_extra
@@ -30,7 +39,7 @@ from sc_modules.programs.judge import LanguageJudge
 from sc_modules.programs.rationales import PROOF_NAMES
 
 MOST_SAMPLES = 1024
-_DEFAULT_MIN_SAMPLES = 3
+_DEFAULT_MIN_SAMPLES = 2
 
 _Count = Annotated[int, Field(ge=1)]
 
@@ -49,7 +58,8 @@ class Options(BaseModel, frozen=True, strict=True, allow_inf_nan=False):
     compare: Annotated[InstanceOf[Comparer], BeforeValidator(comparer_for)]
     voter: Annotated[InstanceOf[Voter], BeforeValidator(voter_for)]
     scores: Annotated[Sequence[InstanceOf[Score]], BeforeValidator(scores_for)]
-    stop: InstanceOf[StoppingRule]
+    stop: Annotated[InstanceOf[StoppingRule], BeforeValidator(rule_for)]
+    effort: Annotated[float, Field(ge=0.25, le=16)]
     rationale: Sequence[str]
     sources: Sequence[str]
     check_steps: bool
@@ -76,6 +86,8 @@ class Options(BaseModel, frozen=True, strict=True, allow_inf_nan=False):
     def _samples_fit(self) -> Self:
         if (self.min_samples or 0) > self.max_samples:
             raise ValueError(f"min_samples={self.min_samples} is above max_samples={self.max_samples}.")
+        if self.effort != 1 and not isinstance(self.stop, Settled):
+            raise ValueError("effort: it is a setting of the default stopping rule, and stop names another.")
         if len(self.lms or ()) > self.max_samples:
             raise ValueError(f"max_samples={self.max_samples} is too few to ask each of the lms once.")
         return self
@@ -119,13 +131,19 @@ class Options(BaseModel, frozen=True, strict=True, allow_inf_nan=False):
     def policy(self) -> Policy:
         # Every model is heard before the vote can stop.
         fewest = max(self.min_samples or _DEFAULT_MIN_SAMPLES, len(self.lms or ()))
+        rule = self.stop if self.effort == 1 else Settled(self.effort)
         return Policy(
             min(fewest, self.max_samples),
             self.max_samples,
             self.min_confidence,
-            self.stop,
+            rule,
             self._backtracking,
+            self.estimator,
         )
+
+    @property
+    def estimator(self) -> Estimator:
+        return default_model()
 
     @property
     def _backtracking(self) -> Backtracking | None:

@@ -59,6 +59,7 @@ class Reader:
             mean_logprob=fmean(run.logprobs) if run.logprobs else None,
             tokens=run.tokens,
             trust=run.trust,
+            output_tokens=run.output_tokens,
         )
         if run.error:
             return replace(sample, failure=failure_of(run))

@@ -9,7 +9,7 @@ import dspy
 from sc_modules.catalogue import ComparerChoice, ScoreChoice, VerifierChoice, VoterChoice
 from sc_modules.core.backtracking import Trigger
 from sc_modules.core.confidence import DEFAULT_THRESHOLD
-from sc_modules.core.stopping import Lead, StoppingRule
+from sc_modules.core.stopping import StoppingRule
 from sc_modules.programs import saving
 from sc_modules.programs.call import Call
 from sc_modules.programs.checks import check_program
@@ -39,9 +39,10 @@ class SelfConsistent(dspy.Module):
         max_concurrency: int = 64,
         prefix: str = "",
         compare: ComparerChoice = None,
-        voter: VoterChoice = "majority",
+        voter: VoterChoice = "evidence",
         scores: ScoreChoice = (),
-        stop: StoppingRule = Lead(),
+        stop: str | StoppingRule = "settled",
+        effort: float = 1.0,
         rationale: str | Sequence[str] = (),
         sources: str | Sequence[str] = (),
         check_steps: bool = True,

@@ -29,10 +29,12 @@ def affordable_reply(request: Request, runs: Sequence[Run]) -> int | None:
 
 
 def charge(receipt: Receipt, runs: Sequence[Run]) -> None:
-    """All who asked share the prompt, answered or not. The output is shared by the replies' lengths."""
-    lengths = [
-        1 + sum(len(getattr(part, "text", "")) for part in one.message.parts) for one in receipt.responses
-    ]
-    per_character = receipt.output_tokens / sum(lengths)
+    """All who asked share the prompt, answered or not. One count for a whole wave is shared by length."""
+    lengths = [one.usage.output_tokens or 0 for one in receipt.responses]
+    if not all(lengths):
+        texts = ((getattr(part, "text", "") for part in one.message.parts) for one in receipt.responses)
+        lengths = [1 + sum(map(len, parts)) for parts in texts]
     for run, length in zip(runs, [*lengths, *[0] * len(runs)], strict=False):
-        run.tokens += round(receipt.input_tokens / len(runs) + per_character * length)
+        written = receipt.output_tokens * length / sum(lengths)
+        run.tokens += round(receipt.input_tokens / len(runs) + written)
+        run.output_tokens += round(written)

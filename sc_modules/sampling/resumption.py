@@ -10,7 +10,6 @@ from weakref import WeakSet
 import dspy
 from dspy.lm15 import Message, Request, Response, TextPart, ThinkingPart
 
-from sc_modules.sampling import replies
 from sc_modules.sampling.turns import Turn
 from sc_modules.sampling.waiting import Steps
 
@@ -43,13 +42,10 @@ class Resumption:
         self._partial: Response | None = None
         self._lock = Lock()
 
-    @property
-    def kept_logprobs(self) -> list[float]:
-        """Tokens aren't located in the text, so the cut reply gives the share that its text does."""
-        scores = replies.scores(self.target.response)
-        share = sum(map(len, self.kept)) / max(1, len(self.target.text) + len(self.target.thinking))
-        earlier = [score for turn in self.earlier for score in replies.scores(turn.response)]
-        return earlier + scores[: round(len(scores) * share)]
+    def kept_share(self, turns: Sequence[Turn]) -> float:
+        """Of all that the run wrote, in characters: its tokens aren't located in the text."""
+        kept = sum(len(turn.text) + len(turn.thinking) for turn in self.earlier) + sum(map(len, self.kept))
+        return kept / max(1, sum(len(turn.text) + len(turn.thinking) for turn in turns))
 
     def answer(
         self, lm: dspy.BaseLM, request: Request, ask: Callable[[Request], Steps[Response]]

@@ -65,6 +65,9 @@ class Run:
     """Under a token cap its calls take turns, since any one may need all that is left."""
     model: str | None = None
     tokens: int = 0
+    """What it has spent."""
+    output_tokens: int = 0
+    """The length of its path, with what was kept from the run that it continues."""
     limited: bool = False
     """Whether the allowance shortened its latest request's `max_tokens`."""
     logprobs: list[float] = field(default_factory=list)

@@ -108,10 +108,12 @@ class Sampler:
         self, cuts: Sequence[tuple[Run, Resumption]], loop: AbstractEventLoop | None
     ) -> Steps[list[Run]]:
         """Continue each of these runs from its cut, side by side."""
-        wave = [
-            Run(self._job, (), run.lm, resumption=resumption, logprobs=resumption.kept_logprobs)
-            for run, resumption in cuts
-        ]
+        wave = []
+        for run, resumption in cuts:
+            share = resumption.kept_share(run.turns)
+            wave.append(Run(self._job, (), run.lm, resumption=resumption))
+            wave[-1].logprobs += run.logprobs[: round(share * len(run.logprobs))]
+            wave[-1].output_tokens = round(share * run.output_tokens)
         return self._run_aside(wave, loop)
 
     def consult(self, job: Job, lm: dspy.BaseLM | None, loop: AbstractEventLoop | None) -> Steps[Run]:

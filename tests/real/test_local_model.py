@@ -13,7 +13,8 @@ from pydantic import BaseModel
 from sc_adapters.local import LocalLM
 from sc_adapters.local.generation import prepare
 from sc_adapters.local.loading import load
-from tests.support.continuing import SecondStepIsWrong, assert_continued
+from sc_modules.testing import ScriptedLM
+from tests.support.continuing import assert_continued
 from tests.support.programs import SMALL_MODEL, ask, chain, exactly, failures, votes
 
 QUESTION = "What is the capital of France?"
@@ -158,7 +159,13 @@ def test_a_wrong_device_is_named():
 
 @pytest.mark.parametrize("adapter", [dspy.XMLAdapter(), dspy.ChatAdapter()])
 def test_a_backtrack_is_continued_from_its_prefix(adapter):
-    question = "A box holds 3 rows of 5 eggs. 2 eggs break. How many are left?"
+    class SlipsFirst:
+        continues_prefix = small().engine.continues_prefix
+
+        def complete(self, request):
+            return (small() if request.messages[-1].role == "assistant" else slip).engine.complete(request)
+
+    slip = ScriptedLM([{"reasoning": "There are 3 * 5 = 15 eggs.\nSo 15 - 2 = 12 are left.", "answer": "12"}])
+    lm = dspy.LM("my/model", engine=SlipsFirst(), seed=1, max_tokens=200)
     with dspy.context(adapter=adapter):
-        result = ask(exactly(2, verifiers=SecondStepIsWrong()), small(max_tokens=250), question=question)
-    assert_continued(result)
+        assert_continued(ask(exactly(1), lm, question="Of 3 rows of 5 eggs, 2 break. How many are left?"))

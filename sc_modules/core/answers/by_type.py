@@ -42,7 +42,7 @@ class SameAnswer:
             raise ValueError("rel_tol must be from 0 up to 1, and abs_tol finite and at least 0.")
 
     def group(self, values: Sequence[Any], field: Field) -> Grouping:
-        if _IDENTIFIER_NAME.search(to_snake(field.name)) or _is_choice(field.annotation):
+        if _IDENTIFIER_NAME.search(to_snake(field.name)) or is_choice(field.annotation):
             return Exact().group(values, field)
         shapes: defaultdict[Hashable, list[int]] = defaultdict(list)
         for position, value in enumerate(values):
@@ -131,6 +131,6 @@ def _shape(value: object) -> Hashable:
     return kind
 
 
-def _is_choice(annotation: object) -> bool:
+def is_choice(annotation: object) -> bool:
     """The user has listed the answers, so those that look alike are still distinct."""
-    return get_origin(annotation) is Literal or any(map(_is_choice, get_args(annotation)))
+    return get_origin(annotation) is Literal or any(map(is_choice, get_args(annotation)))

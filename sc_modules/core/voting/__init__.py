@@ -1,6 +1,7 @@
 """Weigh samples, and add the weights up by answer."""
 
 from sc_modules.core.voting.combined import Combined
+from sc_modules.core.voting.evidence import ByEvidence
 from sc_modules.core.voting.majority import Majority
 from sc_modules.core.voting.outliers import IsolationForestFilter, NeighbourFilter, OneClassSVMFilter
 from sc_modules.core.voting.perplexity import Perplexity, PerplexityConsistency
@@ -13,6 +14,7 @@ from sc_modules.core.voting.voter import Voter
 __all__ = [
     "RPC",
     "BestPath",
+    "ByEvidence",
     "CentroidProximity",
     "Combined",
     "Group",

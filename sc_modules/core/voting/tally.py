@@ -4,12 +4,14 @@ import math
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import cycle, islice
 from statistics import fmean
 
 from sc_modules.core.answers import Comparer, Field, SameAnswer
 from sc_modules.core.samples import Sample
 from sc_modules.core.text import as_text
+from sc_modules.core.voting.guessing import is_guessable
 from sc_modules.core.voting.majority import Majority
 from sc_modules.core.voting.voter import Voter, checked_weights
 
@@ -30,14 +32,33 @@ class Tally:
     agreement: Mapping[str, float] = field(default_factory=dict)
     """For each field, the share of all samples that gave the winner's value."""
     notes: tuple[str, ...] = ()
+    is_guessable: bool = False
+    """Whether samples could agree on the winner by chance, as on a label or a multiple-choice letter."""
 
     @property
     def votes(self) -> int:
         return sum(len(group.members) for group in self.groups)
 
     @property
+    def weighted_votes(self) -> list[float]:
+        """The votes, shared out among the groups by weight."""
+        total = math.fsum(group.weight for group in self.groups)
+        return [self.votes * group.weight / total if total else 0.0 for group in self.groups]
+
+    @property
+    def top_counts(self) -> tuple[int, int]:
+        """The sizes of the two biggest groups."""
+        first, second, *_ = sorted([0, 0, *(len(group.members) for group in self.groups)], reverse=True)
+        return first, second
+
+    @property
     def winner(self) -> Sample | None:
         return self.samples[self.groups[0].members[0]] if self.groups else None
+
+    def repeated(self, size: int) -> "Tally":
+        """What a unanimous tally would be if more samples like its own were drawn."""
+        samples = tuple(islice(cycle(self.samples), size))
+        return replace(self, samples=samples, groups=(Group(tuple(range(size)), size),))
 
 
 def count(
@@ -61,7 +82,8 @@ def count(
         name: sum(name in fields and fields[name] == label for fields in labels.values()) / len(samples)
         for name, label in labels[groups[0].members[0]].items()
     }
-    return Tally(tuple(samples), tuple(groups), agreement, tuple(sorted(notes)))
+    guessable = is_guessable([samples[at] for at in groups[0].members], types or {})
+    return Tally(tuple(samples), tuple(groups), agreement, tuple(sorted(notes)), guessable)
 
 
 def _labels(

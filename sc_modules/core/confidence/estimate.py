@@ -1,0 +1,28 @@
+"""The seam for confidence."""
+
+from typing import NamedTuple, Protocol
+
+from pydantic import BaseModel
+
+from sc_modules.core.voting import Tally
+
+DEFAULT_THRESHOLD = 0.7
+UNCONFIRMED = 0.5
+"""The most for a tie, a lone vote, or an answer that something was to confirm and didn't."""
+
+
+class Reason(BaseModel, frozen=True):
+    text: str
+    effect: float
+    """What it adds to the log-odds of being right."""
+
+
+class Estimate(NamedTuple):
+    chance: float
+    reasons: tuple[Reason, ...] = ()
+    """Their effects add up to the log-odds of `chance`."""
+
+
+class Estimator(Protocol):
+    def estimate(self, tally: Tally) -> Estimate:
+        """The chance that the tally's winner is right."""
