@@ -13,13 +13,13 @@ from statistics import median
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from benchmarks.tasks import rows_of
 from sc_modules import Sample, same_answer
 from sc_modules.catalogue import VOTERS, voter_for
 from sc_modules.core.answers import texts
 from sc_modules.core.confidence import default_model
+from sc_modules.core.measures import auroc, bootstrap, calibration_error
 from sc_modules.core.samples import Failure
 from sc_modules.core.voting import RPC, count
 
@@ -51,25 +51,9 @@ def outcomes(path: Path) -> dict[str, list[tuple[bool, float]]]:
     return results
 
 
-def auroc(right: Any, chances: Any) -> float:
-    hits, misses = right.sum(), (1 - right).sum()
-    ranks = rankdata(chances)[right == 1].sum()
-    return (ranks - hits * (hits + 1) / 2) / (hits * misses) if hits and misses else np.nan
-
-
-def calibration_error(right: Any, chances: Any) -> float:
-    """Of the top answer, in ten equal bins."""
-    bins = np.minimum((chances * 10 + 1e-9).astype(int), 9)
-    return np.abs(np.bincount(bins, right - chances)).sum() / len(right)
-
-
 def with_interval(measure: Any, columns: Any, form: str) -> str:
-    value = measure(*columns)
-    if np.isnan(value):
-        return "none"
-    picks = np.random.default_rng(0).integers(len(columns[0]), size=(500, len(columns[0])))
-    low, high = np.nanpercentile([measure(*columns[:, pick]) for pick in picks], [2.5, 97.5])
-    return f"{value:{form}} ({low:{form}}, {high:{form}})"
+    value, low, high = bootstrap(measure, *columns)
+    return "none" if np.isnan(value) else f"{value:{form}} ({low:{form}}, {high:{form}})"
 
 
 def table_rows(pool: str, results: dict[str, Any]) -> list[str]:
