@@ -8,6 +8,7 @@ import argparse
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from statistics import quantiles
 from typing import TypeAlias
@@ -38,11 +39,12 @@ Predicted: TypeAlias = Sequence[tuple[Labelled, int | None]]
 _HARMLESS_POOLS = ("date_*", "lastletters_*", "svamp_*", "math_gemini*", "gsm8k_llama*")
 _MOST_SAMPLES = 8
 _RESAMPLES = 500
+_alone = cache(check_steps)
 
 
 def first_error(question: str, steps: Sequence[str], others: Others, model: Model) -> int | None:
     """`check_steps(question, steps, others=others).first_error`, had `model` been shipped."""
-    alone = check_steps(question, steps)
+    alone = _alone(question, tuple(steps))
     found = standings(
         question, steps, others, [Finding(one.verdict, one.reason) for one in alone.steps], model=model
     )
@@ -56,7 +58,7 @@ def show_files(data: Path, keep: Callable[[str], bool], corpus: Corpus, models: 
     for path in sorted((data / "steps").glob("*.gz")):
         file = path.name.removesuffix(".jsonl.gz")
         rows = [row for row in labelled(data, file) if keep(row.question)]
-        _show_halves(file, "exact", [(row, check_steps(row.question, row.steps).first_error) for row in rows])
+        _show_halves(file, "exact", [(row, _alone(row.question, row.steps).first_error) for row in rows])
         if file not in FILES_WITH_SIBLINGS:
             continue
         others = {row: [one.steps for one in samples[row.question]] for row in rows}
@@ -171,7 +173,6 @@ def main() -> None:
     show_files(options.data, keep, corpus, models)
     show_pools(options.data, keep, models)
     show_harm(options.data, keep)
-    del corpus
     show_speed(options.data)
 
 

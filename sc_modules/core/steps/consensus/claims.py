@@ -48,6 +48,10 @@ class Claim(NamedTuple):
     def is_result(self) -> bool:
         return self.basis != "assumed"
 
+    @property
+    def may_be_incidental(self) -> bool:
+        return self.basis != "written" and _is_small(self.value)
+
 
 def claims_in(question: Question, steps: Sequence[str]) -> Iterator[Claim]:
     """The result of each calculation, and the first mention of any other number that wasn't given."""
@@ -79,6 +83,10 @@ def claims_in(question: Question, steps: Sequence[str]) -> Iterator[Claim]:
             recent.append(value)
 
 
+def _is_small(value: float) -> bool:
+    return value.is_integer() and 0 <= value <= _LARGEST_COINCIDENCE
+
+
 def _is_last(at: int, readings: Sequence[Sequence[float]]) -> bool:
     return all(later[0] != readings[at][0] for later in readings[at + 1 : at + 1 + _REMEMBERED])
 
@@ -99,7 +107,7 @@ def _guess(
         or from_pair(value, nearby, set(nearby))
         or from_pair(value, nearby, set(recent))
     )
-    if guess or (is_operand and value.is_integer() and value <= _LARGEST_COINCIDENCE):
+    if guess or (is_operand and _is_small(value)):
         return guess
     return from_pair(value, reversed(recent), set(recent))
 

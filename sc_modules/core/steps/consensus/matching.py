@@ -20,8 +20,9 @@ def matches(question: str, steps: Sequence[str], other: Sequence[str]) -> list[b
 def results_of(solution: Solution) -> dict[int, Claim]:
     """The last result of each step that has one. A number that prose merely cites is no result."""
     return {
-        claim.step: claim
-        for claim in solution.claims
+        step: claim
+        for step, claims in solution.by_step.items()
+        for claim in (solution.claims[at] for at in claims)
         if claim.basis == "written" or (claim.is_result and solution.is_quantitative)
     }
 

@@ -28,14 +28,21 @@ class Solution:
         """For each value, the claims that have it as an operand."""
         self.parents: list[list[int]] = []
         """For each claim, the earlier ones that are its operands."""
-        self.by_step: dict[int, list[int]] = {}
         for at, claim in enumerate(self.claims):
             operands = dict.fromkeys(claim.derivation.operands)
             self.parents.append([self.derived[value][-1] for value in operands if value in self.derived])
             for operand in operands:
                 self.uses.setdefault(operand, []).append(at)
             self.derived.setdefault(claim.value, []).append(at)
-            self.by_step.setdefault(claim.step, []).append(at)
+
+    @cached_property
+    def by_step(self) -> dict[int, list[int]]:
+        """Each step's claims, without asides such as "there are 2 cases"."""
+        by_step: dict[int, list[int]] = {}
+        for at, claim in enumerate(self.claims):
+            if not claim.may_be_incidental or claim.value in self.uses or claim.value == self.answer:
+                by_step.setdefault(claim.step, []).append(at)
+        return by_step
 
     @cached_property
     def ending(self) -> Ending | None:
