@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import takewhile
 
 from sc_modules.core.steps.consensus.claims import Claim
 from sc_modules.core.steps.consensus.hearing import Hearing
@@ -11,12 +12,13 @@ from sc_modules.core.steps.prose.words import content_words
 
 _PHRASE = r"[A-Za-z][A-Za-z'-]*(?: [A-Za-z'-]+){0,8}?"
 _NAME = re.compile(
-    rf"\b([Tt]he {_PHRASE}) (?:is|are|was|were|will be|would be)\b|(?:^|[\n{{:.] ?)({_PHRASE})[}} ]*=(?!=)"
+    rf"(?:^|[,:\n] ?|\b(?:[Ss]o|[Tt]hen|and) )([Tt]he {_PHRASE}) (?:is|are|was|were|will|would)\b"
+    rf"|(?:^|[\n{{:] ?)([A-Z][a-z]+ {_PHRASE})[}} ]*=(?!=)"
 )
 _SENTENCE_END = re.compile(r"[.!?]\s")
-_UNIT = re.compile(r" [a-z]{3,20}\b")
+_UNIT = re.compile(r"(?: [a-z]{3,20}\b){1,3}")
 _CONTEXT = 160
-_LEAST_LIKENESS = 0.25
+_LEAST_LIKENESS = 0.45
 
 
 def why_supported(step: str, claim: Claim, count: int, total: int) -> str:
@@ -35,7 +37,8 @@ def why_disputed(hearing: Hearing, step: int) -> str:
     rivals = Counter(one[0].value for one in found if one and one[1] >= _LEAST_LIKENESS)
     value, count = next(iter(rivals.most_common(1)), (0.0, 0))
     shared = f"{same or 'none'} {_get(same)} {_shown(claim.value)}"
-    if count > same:
+    # One sibling among several is too likely to mean another quantity.
+    if count > same and count >= min(total, 2):
         return f"{opening}; {_some(count, total)} {_get(count)} {_shown(value)}, and {shared}"
     support = f"{_some(same, total)} {_get(same)} that too, but" if same else "no other gets that, and"
     return f"{opening}; {support} {_endings(hearing)}"
@@ -54,9 +57,9 @@ def _described(step: str, claim: Claim) -> str:
     sentence = _SENTENCE_END.split(step[max(start - _CONTEXT, 0) : start])[-1]
     names = [found[1] or found[2] for found in _NAME.finditer(sentence)]
     if claim.is_result and names and content_words(names[-1]):
-        return f"{value} for {re.sub('^The ', 'the ', names[-1])}"
+        return f"{value} for {names[-1][0].lower()}{names[-1][1:]}"
     unit = _UNIT.match(step, end)
-    return value + unit[0] if unit and content_words(unit[0]) else value
+    return " ".join([value, *takewhile(content_words, unit[0].split() if unit else ())])
 
 
 def _some(count: int, total: int) -> str:
