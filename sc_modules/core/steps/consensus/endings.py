@@ -21,7 +21,8 @@ class Ending(NamedTuple):
     announced: bool
     """Marked as the answer, and not merely the last thing derived."""
     closing: frozenset[float]
-    """Every number that could be the answer."""
+    """Every number that could be the answer, in each of its forms."""
+    numbers: int
 
     def agrees_with(self, other: "Ending") -> bool:
         if self.value in other.closing and other.value in self.closing:
@@ -42,15 +43,15 @@ def ending_of(steps: Sequence[str], order: Mapping[float, int]) -> Ending | None
         if numbers:
             value = max((forms[0] for forms in reversed(numbers)), key=lambda value: order.get(value, -1))
             closing = frozenset(form for forms in numbers for form in forms)
-            return Ending(value, bool(answer) and len(numbers) == 1, closing)
+            return Ending(value, bool(answer), closing, len(numbers))
         if answer:
             break
     return None
 
 
 def _is_another_form(value: float, of: Ending) -> bool:
-    """0.25 is a form of 25%, and 33.3 of 33.33."""
-    if value in of.closing and value == rounded(of.value / 100):
+    """0.25 is a form of 25%, 33.3 of 33.33, and 7 of the answer "7 red and 21 blue"."""
+    if value in of.closing and (of.announced or value == rounded(of.value / 100)):
         return True
     is_rounded = not value.is_integer() and value in (round(of.value, 1), round(of.value, 2))
     return is_rounded and math.isclose(value, of.value, rel_tol=_ROUNDING)

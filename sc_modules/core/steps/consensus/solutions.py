@@ -61,7 +61,8 @@ class Solution:
         is_calculated = any(
             self.claims[at].basis == "written" for at in self.derived.get(self.ending.value, ())
         )
-        return self.ending.announced or (is_calculated and self.question.asks_for_a_quantity)
+        is_announced = self.ending.announced and self.ending.numbers == 1
+        return is_announced or (is_calculated and self.question.asks_for_a_quantity)
 
     def agrees_with(self, other: "Solution") -> bool:
         return bool(self.ending and other.ending and self.ending.agrees_with(other.ending))

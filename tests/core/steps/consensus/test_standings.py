@@ -164,6 +164,10 @@ def test_a_refutation_leaves_nothing_after_it_to_dispute():
             [["The answer is 25%."], ["1 / 4 = 0.25", "The answer is 0.25"], ["The answer is 1/4"]],
         ),
         (
+            "Of 9 red and 30 blue pens, 2 red and 9 blue run dry. How many red ones work?",
+            [["9 - 2 = 7", "30 - 9 = 21", "Answer: 7 red and 21 blue"], ["9 - 2 = 7"], ["9 - 2 = 7"]],
+        ),
+        (
             "How much is each third of $100?",
             [["100 / 3 = 33.3"], ["100 / 3 = 33.333"], ["Each is 100 / 3 = $33.33"]],
         ),
