@@ -118,8 +118,10 @@ def denoised(value: Number, magnitude: int) -> Number:
 
 def rational(value: Number) -> Number:
     """The fraction that an inexact value is, if it is one: the square root of 4 is 2."""
-    if isinstance(value, Fraction) or not value:
-        return value or Fraction(0)
+    if isinstance(value, Fraction):
+        return value
+    if not value:
+        return Fraction(0)
     mp = context()
     if not mp.isfinite(value):
         raise IncalculableError

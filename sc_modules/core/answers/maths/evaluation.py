@@ -98,15 +98,14 @@ class Evaluator:
         return number_key(values[0]) if len(set(prints)) == 1 else ("fingerprint", prints)
 
     def value(self, node: Node, point: int = 0, given: Mapping[Node, Number] | None = None) -> Number:
-        arithmetic = self.arithmetic
-        if is_variable(node):
-            return given[node] if given and node in given else _coordinate(repr(node), point)
-        kind = node[0]
+        arithmetic, kind = self.arithmetic, node[0]
         if kind == "number":
             return node[1]
+        if is_variable(node):
+            return given[node] if given and node in given else _coordinate(repr(node), point)
         if kind == "symbol" and node[1] in _CONSTANTS:
             return +getattr(context(), _CONSTANTS[node[1]])
-        parts = [self.value(part, point, given) for part in children(node)]
+        parts = [self.value(part, point, given) for part in node[1:] if type(part) is tuple]
         match kind, parts:
             case "group", [inner]:
                 return inner

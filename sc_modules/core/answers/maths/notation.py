@@ -97,43 +97,51 @@ _COMMANDS = {
 _REPLACEMENTS = {name: symbol for symbol, names in _COMMANDS.items() for name in names.split()}
 _COMMAND = re.compile(r"\\\\|\\([A-Za-z]+)")
 _BARE_NAME = re.compile(rf"(?<![A-Za-z\\])(sqrt|pi|theta|alpha|beta|{'|'.join(FUNCTIONS)})(?![A-Za-z])")
+_TWO_LETTERS = re.compile("[a-z]{2}")
 _SHORT_NAME = re.compile(r"(?<![A-Za-z\\])a(sin|cos|tan)(?=\()")
+_LABEL = r"(^|[,;] ?|\band )([A-Z]{2,3}(?= ?=)|(?!and )[A-Za-z][a-z]{2,}(?: [a-z]+){0,2}) ?"
+# Each applies only to text with its cue in it, which is far quicker to look for than its pattern.
 _REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"\*\*", "^"),
-        (r"_ ?\{ *\\?([A-Za-z]{3,}) *\}", r"_«\1»"),
-        (r"<=", "≤"),
-        (r">=", "≥"),
-        (r"(?<= )!=|(?<=[a-z])!=(?! )", "≠"),
-        (r"\+/?-(?<=/-)", "±"),
-        (r"(?<![\\\w])(?:[Ii]nfinity|inf|oo)\b", r"\\infty "),
-        (r"\\mathbb ?\{? ?R ?\}?", r"(-\\infty,\\infty)"),
-        (r"(\\frac|\\binom) *(\d) *(\d)", r"\1{\2}{\3}"),
-        (r"(\\frac *\{[^{}]*\}) *(\d)", r"\1{\2}"),
-        (r"\\sqrt *\[([^][]+)\]", r"\\root{\1}"),
-        (r"(?<![\d.^/,_])(\d+) (\d+)/(\d+)(?![\d.^])", r"\1\\frac{\2}{\3}"),
-        (r"(?<=\d) x (?=\d)|(?<=\d)x(?=10\^)", "*"),
-        (r"\{([^{}]+)\\over\b([^{}]+)\}", r"\\frac{\1}{\2}"),
-        (r"\{([^{}]+)\\choose\b([^{}]+)\}", r"\\binom{\1}{\2}"),
-        (r"(?<=[)\]]) ?U ?(?=[(\[])", "\u222a"),
-        (r"\\log (2|10)(?=\()", r"\\log_{\1}"),
-        (r"(?<=[\d.])\\bar\b", r"\\overline"),
-        (r"\\begin\{cases\} ?([^&]*?) ?(?:\\\\ ?)?\\end\{cases\}", lambda m: m[1].replace("\\\\", ",")),
-        (r"(\d+) ?° ?(\d+) ?'(?!')", r"(\1+\2/60)°"),
+    (cue, re.compile(pattern), replacement)
+    for cue, pattern, replacement in (
+        ("**", r"\*\*", "^"),
+        ("_", r"_ ?\{ *\\?([A-Za-z]{3,}) *\}", r"_«\1»"),
+        ("<=", r"<=", "≤"),
+        (">=", r">=", "≥"),
+        ("!=", r"(?<= )!=|(?<=[a-z])!=(?! )", "≠"),
+        ("+/-", r"\+/-", "±"),
+        ("nf", r"(?<![\\\w])(?:[Ii]nfinity|inf)\b", r"\\infty "),
+        ("oo", r"(?<![\\\w])oo\b", r"\\infty "),
+        ("mathbb", r"\\mathbb ?\{? ?R ?\}?", r"(-\\infty,\\infty)"),
+        ("\\", r"(\\frac|\\binom) *(\d) *(\d)", r"\1{\2}{\3}"),
+        ("frac", r"(\\frac *\{[^{}]*\}) *(\d)", r"\1{\2}"),
+        ("sqrt", r"\\sqrt *\[([^][]+)\]", r"\\root{\1}"),
+        ("/", r"(?<![\d.^/,_])(\d+) (\d+)/(\d+)(?![\d.^])", r"\1\\frac{\2}{\3}"),
+        ("x", r"(?<=\d) x (?=\d)|(?<=\d)x(?=10\^)", "*"),
+        ("over", r"\{([^{}]+)\\over\b([^{}]+)\}", r"\\frac{\1}{\2}"),
+        ("choose", r"\{([^{}]+)\\choose\b([^{}]+)\}", r"\\binom{\1}{\2}"),
+        ("U", r"(?<=[)\]]) ?U ?(?=[(\[])", "\u222a"),
+        ("log", r"\\log (2|10)(?=\()", r"\\log_{\1}"),
+        ("bar", r"(?<=[\d.])\\bar\b", r"\\overline"),
         (
+            "cases",
+            r"\\begin\{cases\} ?([^&]*?) ?(?:\\\\ ?)?\\end\{cases\}",
+            lambda m: m[1].replace("\\\\", ","),
+        ),
+        ("°", r"(\d+) ?° ?(\d+) ?'(?!')", r"(\1+\2/60)°"),
+        (
+            "overline",
             r"(\d*)\.(\d*)\\overline ?\{(\d+)\}",
             lambda m: f"({m[1] or 0}.{m[2]}0+{int(m[3])}/{'9' * len(m[3])}{'0' * len(m[2])})",
         ),
-        (r"\\begin\{[pb]?matrix\}|[(\[] ?\\begin\{array\}\{[lcr ]*\}", "⟦"),
-        (r"(?:\\\\ *)?(?:\\end\{[pb]?matrix\}|\\end\{array\} ?[)\]])", "⟧"),
-        (r"\\?\{ ?[a-z] ?(?:∈ ?\(-\\infty,\\infty\) ?)?[|:]([^|]*?[<>≤≥≠][^|]*?)\\?\}$", r"\1"),
-        (r"\\angle ?([A-Z]{1,3})\b", r"«angle \1»"),
-        (
-            r"(^|[,;] ?|\band )([A-Z]{2,3}(?= ?=)|(?!and )[A-Za-z][a-z]{2,}(?: [a-z]+){0,2}) ?(?::|=)",
-            r"\1«\2»=",
-        ),
-        (r",? *\b(and|or)\b", lambda m: " ∧ " if m[1] == "and" else " \u2228 "),
+        ("begin", r"\\begin\{[pb]?matrix\}|[(\[] ?\\begin\{array\}\{[lcr ]*\}", "⟦"),
+        ("end", r"(?:\\\\ *)?(?:\\end\{[pb]?matrix\}|\\end\{array\} ?[)\]])", "⟧"),
+        ("{", r"\\?\{ ?[a-z] ?(?:∈ ?\(-\\infty,\\infty\) ?)?[|:]([^|]*?[<>≤≥≠][^|]*?)\\?\}$", r"\1"),
+        ("angle", r"\\angle ?([A-Z]{1,3})\b", r"«angle \1»"),
+        ("=", rf"{_LABEL}=", r"\1«\2»="),
+        (":", rf"{_LABEL}:", r"\1«\2»="),
+        ("and", r",? *\band\b", " ∧ "),
+        ("or", r",? *\bor\b", " \u2228 "),
     )
 ]
 _THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)")
@@ -155,12 +163,15 @@ _DEEPEST = 30
 def standardized(text: str) -> str | None:
     """None for text that shouldn't be read as mathematics."""
     text = _PHRASES.get(text.lower(), text)
-    text = _BARE_NAME.sub(r"\\\1 ", _SHORT_NAME.sub(r"arc\1", text.translate(_CHARACTERS)))
+    text = text if text.isascii() else text.translate(_CHARACTERS)
+    if _TWO_LETTERS.search(text):
+        text = _BARE_NAME.sub(r"\\\1 ", _SHORT_NAME.sub(r"arc\1", text))
     if (len(text) > 1 and _IDENTIFIER.fullmatch(text)) or _OPERATORS.search(text):
         return None
     text = _COMMAND.sub(lambda found: _REPLACEMENTS.get(found[1], found[0]), text)
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
+    for cue, pattern, replacement in _REWRITES:
+        if cue in text:
+            text = pattern.sub(replacement, text)
     if not re.search(r"[(\[]|\\\{", text):
         text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text)
     # Letters multiply, so a word would equal its anagrams. Three in a row can be "mgh"; more are a word.
@@ -169,7 +180,7 @@ def standardized(text: str) -> str | None:
         len(word) > 4 or not _ALGEBRA.search(text) or re.search("[aeiou].*[aeiou]", word) for word in words
     ):
         return None
-    return _with_paired_bars(text) if _depth(text) <= _DEEPEST else None
+    return _with_paired_bars(text) if len(text) <= _DEEPEST or _depth(text) <= _DEEPEST else None
 
 
 def _depth(text: str) -> int:

@@ -27,7 +27,7 @@ _LARGEST, _LARGEST_EXPONENT = 10**9, 100
 
 def as_sympy(node: Node) -> Any:
     """Raises `IncalculableError` for a tree that SymPy might not handle in bounded time."""
-    if not variables(node) and abs(as_real(Evaluator().value(node)) or 0) > _LARGEST:
+    if not variables(node) and abs(as_real(Evaluator().value(node)) or Fraction(0)) > _LARGEST:
         raise IncalculableError
     match node[0], [as_sympy(part) for part in children(node)]:
         case "number", _ if node[1].denominator <= _LARGEST:

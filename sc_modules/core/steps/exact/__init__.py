@@ -1,4 +1,4 @@
-"""Verifiers that calculate or prove. A finding is "verified" or "refuted", and a doubtful reading gives none."""
+"""Verifiers that calculate or prove. A finding is "verified" or "refuted"; in doubt there is none."""
 
 from sc_modules.core.steps.exact.arithmetic import Arithmetic
 from sc_modules.core.steps.exact.calculus import Calculus

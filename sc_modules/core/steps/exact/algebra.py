@@ -27,7 +27,7 @@ def point(names: Iterable[Node], number: int) -> Point:
 
 @lru_cache(maxsize=1024)
 def _coordinate(name: Node, number: int) -> Fraction:
-    return Fraction(zlib.crc32(repr((number, name)).encode()) % 90_000 + 10_007, 9973)
+    return Fraction(zlib.crc32(repr((number, name)).encode()) % 9_000_000 + 1_000_003, 999_983)
 
 
 def described(place: Point) -> str:
@@ -61,13 +61,9 @@ def are_identical(left: Node, right: Node, names: frozenset[Node]) -> bool | Non
                 return _agree_anywhere(left, right)
         except ERRORS:
             return None
-    for number in range(2):
-        a, b = (value(side, point(names, number)) for side in (left, right))
-        if a is None or b is None:
-            return None
-        if not same(a, b):
-            return False
-    return True
+    place = point(names, 0)
+    a, b = value(left, place), value(right, place)
+    return None if a is None or b is None else same(a, b)
 
 
 def _agree_anywhere(left: Node, right: Node) -> bool:

@@ -41,7 +41,7 @@ def _findings(steps: Sequence[str], at: int, setting: Setting) -> Iterator[Findi
     stated = chains(steps[at])
     for chain in (*stated, *restatements(stated), *notes(steps[at])):
         for link in chain.links:
-            if not link.right.has_letters and is_numeric(link.left) and is_numeric(link.right):
+            if not link.right.letters and is_numeric(link.left) and is_numeric(link.right):
                 yield as_asserted(_checked(link, chain, setting), chain, steps, at)
     yield from miscopied(steps[at])
     yield from clock_findings(steps, at)
@@ -70,19 +70,20 @@ def _checked(link: Link, chain: Chain, setting: Setting) -> Finding | None:
 def _equality(link: Link, chain: Chain, values: Sequence[Values]) -> Finding | None:
     left, right = link.left, link.right
     nearnesses = [
-        nearness(link, computed, stated, chain.passage, scale) for computed, stated, scale in values
+        nearness(link, computed, stated, chain.surroundings, scale) for computed, stated, scale in values
     ]
     if "right" in nearnesses:
         return None if left.node == right.node else verified(f"{left.text} is {right.text}")
     if (total := running_total(link)) is not None:
-        return None if left.is_number else verified(f"{left.text} is {written(total)}")
+        goes_on = right is not chain.sides[-1] and not left.is_number
+        return verified(f"{left.text} is {written(total)}") if goes_on else DOUBT
     ends_label = (
         left is chain.sides[0] and not opens_clause(chain) and (link.relation == "is" or left.is_number)
     )
     if ends_label or (link.relation == "is" and not right.is_number):
         return None
     computed, stated, scale = values[0]
-    is_distance = computed == -stated < 0 and _DIFFERENCE.search(chain.passage)
+    is_distance = computed == -stated < 0 and _DIFFERENCE.search(chain.surroundings)
     if "near" in nearnesses or is_distance or is_shorthand(link, computed, stated) or _recovers(link, chain):
         return DOUBT
     if left.is_number:
@@ -95,11 +96,12 @@ def _equality(link: Link, chain: Chain, values: Sequence[Values]) -> Finding | N
 
 
 def _recovers(link: Link, chain: Chain) -> bool:
-    """Whether a slip in the middle does no harm, or the chain is really two: "9/4 < k < 9/2 ≈ 2.25 < k < 4.5"."""
+    """Whether the chain ends right, so that a slip in its middle does no harm."""
     at = chain.sides.index(link.right)
+    # "9/4 < k < 9/2 ≈ 2.25 < k < 4.5" is really two chains.
     if {*chain.relations[:at]} & ORDERS and {*chain.relations[at:]} & ORDERS:
         return True
-    numbers = [value(side.node) for side in chain.sides if is_numeric(side)]
+    numbers = [side.value for side in chain.sides if is_numeric(side)]
     first, last = numbers[0], numbers[-1]
     return len(numbers) > 2 and first is not None and last is not None and same(first, last)
 

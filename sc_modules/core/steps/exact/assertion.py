@@ -15,10 +15,12 @@ _WITHHELD = re.compile(
     re.I,
 )
 _REJECTED = re.compile(
-    r"contradict|impossib|absurd|\bfalse|untrue|incorrect|wrong|mistake|\berror|invalid|inconsisten|extraneous|"
-    r"\bfail|\bwait\b|\boops|reject|discard|violat|nonsens|typo|≠|\\ne(?:q|\b)|\\not|!=|[✗✘❌]|\(no\b|\bno[.,!)]|"
-    r"(?:not|n't|never|no) (?:\w+ ){0,2}(?:true|equa[lt]|hold|satisf|valid|solution|possible|work|correct|match|"
-    r"right|happen|case|sense|root|fit|meet|balance)|cannot be|can't be|too (?:big|small|large|high|low)",
+    r"contradict|impossib|absurd|\bfalse|untrue|incorrect|wrong|mistake|\berror|invalid|inconsisten|"
+    r"extraneous|\bfail|\bwait\b|\boops|reject|discard|violat|nonsens|typo|"
+    r"≠|\\ne(?:q|\b)|\\not|!=|[✗✘❌]|\(no\b|\bno[.,!)]|"
+    r"(?:not|n't|never|no) (?:\w+ ){0,2}(?:true|equa[lt]|hold|satisf|valid|solution|possible|work|"
+    r"correct|match|right|happen|case|sense|root|fit|meet|balance)|cannot be|can't be|"
+    r"too (?:big|small|large|high|low)|fallac|affirming the|denying the|holds only|equation to solve",
     re.I,
 )
 _NEARBY = 300

@@ -40,7 +40,7 @@ def calculations(step: str) -> tuple[Calculation, ...]:
 
 
 def is_numeric(side: Side) -> bool:
-    return not side.has_letters and side.node is not None and not side.variables
+    return not side.letters and side.node is not None and not side.variables
 
 
 def running_total(link: Link) -> Fraction | None:
@@ -48,7 +48,7 @@ def running_total(link: Link) -> Fraction | None:
     node = link.right.node
     while node and node[0] in "+-*/":
         node = node[1]
-        if (result := value(node)) is not None and result == value(link.left.node):
+        if (result := value(node)) is not None and result == link.left.value:
             return result
     return None
 
@@ -60,8 +60,8 @@ def _stated_by(chain: Chain) -> Iterator[Calculation]:
             first = None
             continue
         first = first or (None if link.left.is_number else link.left)
-        stated = value(link.right.node)
-        carried = None if stated == value(link.left.node) else running_total(link)
+        stated = link.right.value
+        carried = None if stated == link.left.value else running_total(link)
         goes_on = at < len(chain.relations) and is_numeric(chain.sides[at + 1]) and not link.right.is_number
         if first and first.node and stated is not None and (carried is not None or not goes_on):
             parts = list(_parts(first.node))
@@ -69,7 +69,7 @@ def _stated_by(chain: Chain) -> Iterator[Calculation]:
                 operands=tuple(part for part in parts if isinstance(part, Fraction)),
                 operators=tuple(part for part in parts if isinstance(part, str)),
                 stated=stated if carried is None else carried,
-                computed=value(first.node),
+                computed=first.value,
                 text=f"{first.text} = {link.right.text if carried is None else carried}",
             )
             first = None

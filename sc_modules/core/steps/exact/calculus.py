@@ -17,7 +17,7 @@ from sc_modules.core.steps.exact.sides import Side, source, tree
 from sc_modules.core.steps.exact.values import same, value, written
 from sc_modules.core.steps.verifier import Finding
 
-_CUE = re.compile(r"\\(?:int|sum|lim)|[∫∑]|\{d|/d[a-z]|\b[a-z]'(?:\(| ?=)|derivative of|integral of")
+_CUE = re.compile(r"\\(?:int|sum|lim|frac\{d)|∫|∑|/d|'(?:\(| ?=)|ive of|gral of")
 _SPOKEN = re.compile(
     r"\b[Tt]he (derivative|integral) of ([^=\n]{1,80}?)(?: with respect to \W{0,2}x\W{0,2})? is "
 )
@@ -54,7 +54,8 @@ class _Functions:
         head = re.fullmatch(r"([a-z](?: ')?)(?: \( [a-z] \))?", source(chain.sides[0].tokens))
         if head and chain.relations[0] == "=":
             body, known = chain.sides[1], self.bodies.get(head[1], chain.sides[1])
-            self.bodies[head[1]] = body if known and known.node == body.node and body.whole else None
+            is_sure = body.whole and not re.match(r"\W*(?:for|if|when)\b", chain.after(12))
+            self.bodies[head[1]] = body if known and known.node == body.node and is_sure else None
 
 
 def _findings(steps: Sequence[str], at: int, functions: _Functions) -> Iterator[Finding | None]:
@@ -85,11 +86,11 @@ def _checked(link: Link, functions: _Functions) -> Finding | None:
             return _derivative(link, _operand(found[2]), claimed, tree(found[1]))
         if found := _PRIMED.fullmatch(text):
             body = functions.bodies.get(found[4] or f"{found[1]} {found[2]}"[:-2])
-            # "f'(x) = 0" looks for a turning point.
-            is_formula = body and body.variables and (variables(claimed) or not link.right.is_number)
             name = tree(found[3] or found[5] or "x")
             return (
-                _derivative(link, _read(source(body.tokens)), claimed, name) if body and is_formula else None
+                _derivative(link, _read(source(body.tokens)), claimed, name)
+                if body and body.letters
+                else None
             )
         if found := _INTEGRAL.fullmatch(text):
             return _integral(link, found, claimed)
@@ -116,7 +117,8 @@ def _derivative(link: Link, body: Node | None, claimed: Node, name: Node | None)
         return None
     if not (result := compared(body, claimed, name)):
         return None
-    return _verdict(link, *result)
+    # A number may be the derivative's value at one point.
+    return None if not result[0] and not variables(claimed) else _verdict(link, *result)
 
 
 def _integral(link: Link, found: re.Match[str], claimed: Node) -> Finding | None:
@@ -149,6 +151,9 @@ def _sum(link: Link, found: re.Match[str], claimed: Node) -> Finding | None:
     ):
         return None
     names = variables(high)
+    # Whole-number angles may be in degrees.
+    if re.search("sin|cos|tan|cot", found[4]) and not re.search("°|pi", found[4]):
+        return None
     if len(names) > 1 or index in variables(claimed):
         return None
     wrong = []

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from sc_modules.core.steps.exact.flattening import CLOSES, OF, OPENS, flattened, shown
-from sc_modules.core.steps.exact.sides import Side, is_unit, leads_on, runs_on
+from sc_modules.core.steps.exact.boundaries import is_unit
+from sc_modules.core.steps.exact.flattening import CLOSES, OPENS, flattened, shown
+from sc_modules.core.steps.exact.sides import Side
 from sc_modules.core.steps.exact.tokens import Token, tokens
 
 ORDERS = frozenset("<>≤≥")
+_MAY_RELATE = re.compile(r"[=≈<>≤≥]|\\(?:[lg][et]|approx)|(?:s|l to|about|ly) \W{0,5}\d")
 _RELATION = re.compile("[=≈<>≤≥]")
 _SPOKEN_RELATION = re.compile(
     rf" (?<=[\d)}}!{CLOSES}] )(?:is equal to|equals|is|gives(?: us)?)( about| approximately| roughly)? "
@@ -18,8 +20,9 @@ _SPOKEN_RELATION = re.compile(
 _CLAUSE = re.compile(r"(?:[^\n,:]++|(?<![a-z]{3})[,:]|[,:](?! ))++")
 _RUN = re.compile("[nsomrbdcuz]+")
 _MAY_BE_UNIT = re.compile("(?<=[ndm])w(?=[ord])")
-_UNCLEAR_SCOPE = re.compile(rf"{OF}[^-+]{{0,40}}[-+]|(?:log|ln|sin|cos|tan) [\w.]+ ?\(|^\\pi ?\(\d+\)$")
-_NO_VALUE = Token("p", "", 0, 0, False)
+_MOST_LINKS = 60
+# So that looking round a side never runs off the row.
+_MARGIN = [Token("p", "", 0, 0, False)] * 2
 
 
 class Link(NamedTuple):
@@ -42,6 +45,10 @@ class Chain(NamedTuple):
         return map(Link, self.sides, self.relations, self.sides[1:])
 
     @property
+    def letters(self) -> set[str]:
+        return {letter for side in self.sides for letter in side.letters}
+
+    @property
     def text(self) -> str:
         return shown(self.passage[self.start : self.end])
 
@@ -52,6 +59,10 @@ class Chain(NamedTuple):
         return self.passage[self.end : self.end + length]
 
     @property
+    def surroundings(self) -> str:
+        return f"{self.before(600)} {self.after(300)}"
+
+    @property
     def lead(self) -> str:
         """The start of its sentence."""
         return self.before(200).rpartition("\n")[2]
@@ -59,15 +70,18 @@ class Chain(NamedTuple):
 
 @lru_cache(maxsize=2048)
 def chains(step: str) -> tuple[Chain, ...]:
-    if not re.search(r"[=≈<>≤≥\d]|\\[lg]e", step):
+    if not _MAY_RELATE.search(step):
         return ()
     passage, in_latex = flattened(step), False
+    verbs = list(_SPOKEN_RELATION.finditer(passage))[::-1]
     found: list[Chain] = []
-    for line in _CLAUSE.finditer(passage):
-        spoken = list(_SPOKEN_RELATION.finditer(passage, *line.span()))
-        if spoken or _RELATION.search(line[0]):
-            found += _chains_in(passage, _row(passage, *line.span(), in_latex, spoken))
-        opened, closed = line[0].rfind(OPENS), line[0].rfind(CLOSES)
+    for clause in _CLAUSE.finditer(passage):
+        spoken = []
+        while verbs and verbs[-1].start() < clause.end():
+            spoken.append(verbs.pop())
+        if spoken or _RELATION.search(clause[0]):
+            found += _chains_in(passage, _row(passage, *clause.span(), in_latex, spoken))
+        opened, closed = clause[0].rfind(OPENS), clause[0].rfind(CLOSES)
         in_latex = in_latex if opened == closed else opened > closed
     return tuple(found)
 
@@ -76,7 +90,7 @@ def expression(text: str) -> Side | None:
     """The text as one expression, if that is all that it is."""
     passage = flattened(text)
     row = [token for token in tokens(passage, 0, len(passage), False) if token.kind not in "ep"]
-    side = Side(tuple(row), shown(passage))
+    side = Side(passage, [*_MARGIN, *row, *_MARGIN], len(_MARGIN), len(_MARGIN) + len(row))
     return side if "w" not in side.kinds and side.node else None
 
 
@@ -90,14 +104,14 @@ def _row(passage: str, start: int, end: int, in_latex: bool, spoken: Sequence[re
         in_latex = passage[verb.end()] == OPENS
         start = verb.end() + in_latex
     row += tokens(passage, start, end, in_latex)
-    for words in _MAY_BE_UNIT.finditer("".join(token.kind for token in row)):
+    for words in _MAY_BE_UNIT.finditer("".join([token.kind for token in row])):
         if is_unit(row[words.start()].text):
             row[words.start()] = row[words.start()]._replace(kind="u")
-    return [_NO_VALUE, _NO_VALUE, *row, _NO_VALUE, _NO_VALUE]
+    return [*_MARGIN, *row, *_MARGIN]
 
 
 def _chains_in(passage: str, row: list[Token]) -> Iterator[Chain]:
-    for run in _RUN.finditer("".join(token.kind for token in row)):
+    for run in _RUN.finditer("".join([token.kind for token in row])):
         if "r" not in run[0]:
             continue
         breaks, relations = _divisions(row, *run.span())
@@ -106,9 +120,9 @@ def _chains_in(passage: str, row: list[Token]) -> Iterator[Chain]:
             if at in relations:
                 inner.append(at)
                 continue
-            if inner:
+            if 0 < len(inner) <= _MOST_LINKS:
                 edges = zip([start, *(one + 1 for one in inner)], [*inner, at], strict=True)
-                sides = tuple(_side(passage, row, *edge) for edge in edges)
+                sides = tuple(Side(passage, row, *edge) for edge in edges)
                 yield Chain(
                     sides, tuple(row[i].text for i in inner), row[start].start, row[at - 1].end, passage
                 )
@@ -116,7 +130,7 @@ def _chains_in(passage: str, row: list[Token]) -> Iterator[Chain]:
 
 
 def _divisions(row: Sequence[Token], start: int, end: int) -> tuple[set[int], set[int]]:
-    """Where a run breaks into chains, at commas and at brackets that belong to the prose, and its relations."""
+    """A run's breaks, at commas and at brackets that belong to the prose, and its relations."""
     breaks: set[int] = set()
     levels: list[list[int]] = [[]]
     for at in range(start, end):
@@ -137,55 +151,3 @@ def _divisions(row: Sequence[Token], start: int, end: int) -> tuple[set[int], se
     outer = {at for level in levels for at in level}
     relations = {at for at in outer if row[at].kind == "r"}
     return breaks | (outer - relations), relations
-
-
-def _side(passage: str, row: Sequence[Token], start: int, end: int) -> Side:
-    own, after = row[start:end], row[end]
-    if not own:
-        return Side((), "", whole=False)
-    if own[0].kind == "o" and _is_cut_from_term(row[start - 1], own):
-        own = [own[0]._replace(kind="z"), *own[1:]]
-    text = passage[own[0].start : own[-1].end]
-    whole = _starts_cleanly(row, start) and _ends_cleanly(row, end) and not _is_ambiguous(text, own)
-    words = row[end + 1] if after.kind == "e" else after
-    unit = own[-1].text if own[-1].kind == "u" else words.text if words.kind == "w" else ""
-    return Side(tuple(own), shown(text), whole, unit.strip("«» "))
-
-
-def _is_ambiguous(text: str, own: Sequence[Token]) -> bool:
-    """In prose, "12 (3 * 4)" may be a number and its explanation."""
-    return bool(_UNCLEAR_SCOPE.search(text) or (not own[0].in_latex and re.search(r"\d%? \([-$\d]", text)))
-
-
-def _is_cut_from_term(before: Token, own: Sequence[Token]) -> bool:
-    """The sign in "total - 3 + 4" isn't the sign of a negative number."""
-    is_tight = len(own) > 1 and own[0].text == "-" and own[0].end == own[1].start
-    return before.kind == "d" or (before.kind == "w" and (not is_tight or before.end == own[0].start))
-
-
-def _starts_cleanly(row: Sequence[Token], start: int) -> bool:
-    before = row[start - 2] if row[start - 1].kind == "e" else row[start - 1]
-    if before.kind == "w":
-        joined = before.end == row[start].start or (before.in_latex and ":" not in before.text)
-        return not joined and not leads_on(before.text)
-    if before.kind == "c":
-        return not (row[start - 2].kind == "n" and before.end == row[start].start)
-    return before.kind != "d" and before.text != "{"
-
-
-def _ends_cleanly(row: Sequence[Token], end: int) -> bool:
-    after, last = row[end], row[end - 1]
-    if after.kind == "r":
-        return True
-    if last.text == "!" and not last.in_latex:
-        return False
-    if after.kind == "e":
-        after, end = row[end + 1], end + 1
-    if after.kind == "w":
-        # "1 hour 30 minutes" and "3 and 1/2" are one quantity.
-        continues = row[end + 1].kind == "n" and re.fullmatch(r"\W*(?:\w+|\w+ and|and|with)\W*", after.text)
-        stands_alone = "r" in (token.kind for token in row[end + 2 : end + 8]) and "and" in after.text
-        return not runs_on(after.text) and (not continues or stands_alone) and row[end + 1].kind != "o"
-    if after.kind == "c":
-        return not (row[end + 1].kind == "n" and after.end == row[end + 1].start)
-    return not (after.kind == "b" and (after.text == "{" or last.end == after.start))

@@ -14,7 +14,8 @@ _LENGTH = (
     r"(?:\d{1,3}(?:\.\d\d?)? (?:hours?|hrs?)(?:,? (?:and )?\d\d? min(?:ute)?s?)?|\d{1,4} min(?:ute)?s?)\b"
 )
 _SUM = re.compile(
-    rf"(?<![\d:.])(?<![-+*/] )({_TIME}) ([-+]) ({_TIME}|{_LENGTH}) = ({_TIME}|{_LENGTH})(?![\d:]|,? (?:and )?[\d+*/-])",
+    rf"(?<![\d:.])(?<![-+*/] )({_TIME}) ([-+]) ({_TIME}|{_LENGTH}) = ({_TIME}|{_LENGTH})"
+    r"(?![\d:]|,? (?:and )?[\d+*/-])",
     re.I,
 )
 _HALF_DAY = 12 * 60

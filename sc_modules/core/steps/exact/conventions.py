@@ -14,8 +14,9 @@ from sc_modules.core.steps.exact.values import value
 
 _OTHER_NUMBERS = re.compile(
     r"\bbases?[- ]\W{0,2}(?:\d|[a-z]\b|two|three|four|five|six|seven|eight|nine|twelve|sixteen)|binary|octal|"
-    r"ternary|hexadecimal|\d\}?_\{?\d|\bxor\b|nim-|mathbb ?\{?[FZ]\}?(?:_|/)|\bGF\(|finite field|characteristic \d|"
-    r"boolean|tropical|concatenat|cryptarithm|(?:operat(?:ion|or)|defin\w+).{0,120}[a-z] ?(?:\*|\\ast) ?[a-z]\W{0,3}(?:=|as|to)",
+    r"ternary|hexadecimal|\d\}?_\{?\d|\bxor\b|nim-|mathbb ?\{?[FZ]\}?(?:_|/)|\bGF\(|"
+    r"finite field|characteristic \d|boolean|tropical|concatenat|cryptarithm|"
+    r"(?:operat(?:ion|or)|defin\w+).{0,120}[a-z] ?(?:\*|\\ast) ?[a-z]\W{0,3}(?:=|as|to)",
     re.I | re.S,
 )
 _MODULUS = re.compile(
@@ -52,13 +53,13 @@ class Setting:
 
     @cached_property
     def targets(self) -> set[Fraction | None]:
-        """The 7 of "2x + 1 = 7". Putting a wrong candidate for x in gives a false equality, but no mistake."""
+        """The 7 of "2x + 1 = 7". Trying a wrong candidate for x gives a false equality, but no mistake."""
         return {
-            value(chain.sides[1].node)
+            chain.sides[1].value
             for text in (self._question, *self._steps)
             for chain in chains(text)
             if len(chain.sides) == 2
-            and chain.sides[0].has_letters
+            and chain.sides[0].letters
             and "o" in chain.sides[0].kinds
             and chain.sides[1].is_number
         }
@@ -67,7 +68,7 @@ class Setting:
         return bool(re.search(r"mod(?:ulo)?\b|\\equiv|≡", self._nearby(chain)))
 
     def _nearby(self, chain: Chain) -> str:
-        return f"{self._question[:2000]} {chain.before(600)} {chain.after(300)}"
+        return f"{self._question[:2000]} {chain.surroundings}"
 
     def wraps(self, gap: Fraction, chain: Chain) -> bool:
         """Whether two values this far apart may be the same, modulo something."""
@@ -88,7 +89,11 @@ def is_shorthand(link: Link, computed: Fraction, stated: Fraction) -> bool:
     is_part = re.fullmatch(r"b?nond?u?|sbndbndu?", left.kinds) and re.search("/|frac", left.text)
     if is_part and 0 < computed < 1 <= stated:
         return True
-    if _is_angle(left) or _is_angle(right):
+    is_range = re.fullmatch(r"\d+-\d+", left.text) and (
+        computed < 0 < stated or right.unit.startswith("hour")
+    )
+    is_carried = right.node and right.node[0] in ("+", "*") and right.node[2] == ("number", computed)
+    if is_range or is_carried or _is_angle(left) or _is_angle(right):
         return True
     if _adds_a_percentage(left) or _adds_a_percentage(right):
         return True
@@ -115,6 +120,8 @@ def _silent_ratios(link: Link) -> list[Fraction]:
     text = f"{link.left.text} {link.right.text} {link.right.unit}"
     if re.search("%|percent|cent|[$€£]", text):
         ratios += [Fraction(100), Fraction(1, 100)]
+    if re.search(r"[1-9]\d*\.\d{3}\b", text):
+        ratios += [Fraction(1000), Fraction(1, 1000)]
     if unit := measure(link.right.unit):
         ratios += conversions(unit)
     for unit in filter(None, map(measure, link.left.units)):

@@ -1,5 +1,6 @@
 """Equalities between two plain amounts, which claim something only if the unit changes."""
 
+import re
 from fractions import Fraction
 
 from sc_modules.core.steps.exact.chains import Chain, Link
@@ -8,13 +9,15 @@ from sc_modules.core.steps.exact.findings import DOUBT, refuted, verified
 from sc_modules.core.steps.exact.measures import Measure, measure
 from sc_modules.core.steps.exact.rounding import nearness
 from sc_modules.core.steps.exact.sides import Side
-from sc_modules.core.steps.exact.values import value, written
+from sc_modules.core.steps.exact.values import written
 from sc_modules.core.steps.verifier import Finding
+
+_QUALIFIED = re.compile(r" (?:of|per|an?|each|squared|cubed)\b")
 
 
 def conversion(link: Link, chain: Chain, setting: Setting) -> Finding | None:
     left, right = link.left, link.right
-    amount, stated = value(left.node), value(right.node)
+    amount, stated = left.value, right.value
     if amount is None or stated is None:
         return None
     if ("%" in left.text) != ("%" in right.text):
@@ -24,12 +27,18 @@ def conversion(link: Link, chain: Chain, setting: Setting) -> Finding | None:
         return DOUBT if amount != stated and not (left.unit or right.unit) and opens_clause(chain) else None
     actual = amount * source.size / target.size
     unit = f" {right.unit.partition(' ')[0]}" if measure(right.unit) else " dollars"
-    near = nearness(link, actual, stated, chain.passage, Fraction(1))
+    near = nearness(link, actual, stated, chain.surroundings, Fraction(1))
     if near == "right":
         return verified(f"{left.text} is {written(stated)}{unit}")
     is_exact = bool(source.system) and source.system == target.system and not setting.has_scale
     stands_alone = (left is not chain.sides[0] or opens_clause(chain)) and " " not in left.unit
-    if near == "wrong" and is_exact and stands_alone and link.relation != "is" and " per " not in right.unit:
+    if (
+        near == "wrong"
+        and is_exact
+        and stands_alone
+        and link.relation != "is"
+        and not _QUALIFIED.search(right.unit)
+    ):
         return refuted(f"{left.text} is {written(actual)}{unit}, not {written(stated)}")
     return DOUBT
 

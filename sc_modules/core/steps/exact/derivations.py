@@ -3,25 +3,34 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from sc_modules.core.steps.exact.chains import Chain, chains
 
 _OPERATIONS = (
     r"simplif\w+|expand\w*|rearrang\w+|subtract\w*|add(?:ing)?|divid\w+|multipl(?:y|ying)|combin\w+|distribut\w+|"
     r"factor(?:ing|s|ize|izing)?|solv\w+|isolat\w+|cross|mov(?:e|ing)|collect\w*|clear\w*|cancel\w*|reduc\w+|"
-    r"rewrit\w+|becomes|implies"
+    r"rewrit\w+|becomes"
 )
 _FILLERS = (
     r"both|each|sides?|left|right|hand|one|by|from|to|on|of|in|out|for|into|as|the|an?|all|this|that|it|we|us|"
     r"can|will|let|s|gets?|gives?|have|obtain|finds?|yields?|results?|leads?|which|so|thus|hence|therefore|then|"
     r"now|next|first|finally|further|and|equation|inequality|quadratic|expression|terms?|like|constants?|"
     r"fractions?|denominators?|parentheses|value|entire|through|step|eliminate|standard|form|is|frac|sqrt|"
-    r"gives|arrive|at|need|coefficient|[a-z]"
+    r"arrive|at|need|coefficient|implies|[a-z]"
 )
-_OPERATION = re.compile(rf"\b(?:{_OPERATIONS})\b|⇒", re.I)
+_OPERATION = re.compile(rf"\b(?:{_OPERATIONS})\b", re.I)
+_TIDYING = re.compile("simplif|expand|combin|distribut|factor|collect", re.I)
+_NEW_MATERIAL = re.compile(
+    r"[=\ufffd]|equation \W?\d|\(\d\)|\b(?:and|solve|simplify|rewrite|add|subtract)(?: the \w+)?[ \x02]*$",
+    re.I,
+)
 _PLAIN_WORD = re.compile(f"{_OPERATIONS}|{_FILLERS}", re.I)
 _LONGEST_GAP = 240
+
+
+Bond: TypeAlias = Literal["worked", "implied", "inferred", "adjacent", "loose"]
+"""What stands between two equations: the name of an operation, an arrow, "so", nothing, or other words."""
 
 
 class Derivation(NamedTuple):
@@ -29,8 +38,9 @@ class Derivation(NamedTuple):
     conclusion: Chain
     at: int
     """The conclusion's step."""
-    bond: Literal["worked", "adjacent", "loose"]
-    """What stands between them: only the name of an operation, nothing, or words that may bring in more."""
+    bond: Bond
+    is_tidying: bool
+    """Whether the operation is one that leaves the sides' values as they are."""
 
 
 @lru_cache(maxsize=16)
@@ -39,18 +49,15 @@ def derivations(question: str, steps: tuple[str, ...]) -> tuple[Derivation, ...]
 
 
 def _paired(question: str, steps: Sequence[str]) -> Iterator[Derivation]:
-    given = [chain for chain in chains(question) if _has_unknowns(chain)]
+    given = [chain for chain in chains(question) if chain.letters]
     previous, previous_at = (given[0] if len(given) == 1 else None), -1
     for at, step in enumerate(steps):
-        for chain in filter(_has_unknowns, chains(step)):
+        for chain in (one for one in chains(step) if one.letters):
             if previous:
-                gap = _gap(previous, chain, at - previous_at, previous_at < 0)
-                yield Derivation(previous, chain, at, _bond(gap))
+                is_alike = previous.letters == chain.letters
+                gap = _gap(previous, chain, at - previous_at, previous_at < 0) if is_alike else None
+                yield Derivation(previous, chain, at, _bond(gap), bool(gap and _TIDYING.search(gap)))
             previous, previous_at = chain, at
-
-
-def _has_unknowns(chain: Chain) -> bool:
-    return any(side.has_letters for side in chain.sides)
 
 
 def _gap(premise: Chain, conclusion: Chain, steps_apart: int, is_given: bool) -> str | None:
@@ -61,12 +68,17 @@ def _gap(premise: Chain, conclusion: Chain, steps_apart: int, is_given: bool) ->
     return f"{'' if is_given else premise.after(_LONGEST_GAP)}\n{conclusion.before(_LONGEST_GAP)}"
 
 
-def _bond(gap: str | None) -> Literal["worked", "adjacent", "loose"]:
-    if gap is None or not all(map(_PLAIN_WORD.fullmatch, words := re.findall("[A-Za-z]+", gap))):
-        return "loose"
-    if re.search(r"[=\ufffd]|equation \W?\d|\(\d\)|\band\W*$", gap, re.I):
+def _bond(gap: str | None) -> Bond:
+    if (
+        gap is None
+        or _NEW_MATERIAL.search(gap)
+        or not all(map(_PLAIN_WORD.fullmatch, re.findall("[A-Za-z]+", gap)))
+    ):
         return "loose"
     if _OPERATION.search(gap):
         return "worked"
-    is_consequence = any(word.lower() in ("so", "thus", "hence", "therefore", "gives") for word in words)
-    return "adjacent" if is_consequence or not re.search(r"[\w,;]", gap) else "loose"
+    if "⇒" in gap or "implies" in gap:
+        return "implied"
+    if re.search(r"\b(?:so|thus|hence|therefore|gives)\b", gap, re.I):
+        return "inferred"
+    return "loose" if re.search(r"[\w,;]", gap) else "adjacent"

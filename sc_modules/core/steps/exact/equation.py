@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from sc_modules.core.answers.maths import Node
 from sc_modules.core.steps.exact.algebra import Point, is_rational, point
 from sc_modules.core.steps.exact.chains import Chain
+from sc_modules.core.steps.exact.measures import size
 from sc_modules.core.steps.exact.values import same, value
 
 _MOST_NAMES = 5
@@ -16,8 +17,17 @@ _MOST_NAMES = 5
 class Equation:
     sides: tuple[Node, Node]
     names: frozenset[Node]
-    text: str
-    is_whole: bool
+    chain: Chain
+
+    @property
+    def text(self) -> str:
+        return f"{self.chain.sides[0].text} = {self.chain.sides[-1].text}"
+
+    @property
+    def is_whole(self) -> bool:
+        """False if it may be cut short, or may hide a change of unit."""
+        left, right = self.chain.sides[0], self.chain.sides[-1]
+        return left.whole and right.whole and size(right.unit) in (None, 1) and not {"%", "°"} & {*self.text}
 
     @property
     def is_value(self) -> bool:
@@ -42,10 +52,11 @@ class Equation:
 
     def follows_from(self, premise: "Equation") -> bool | None:
         """None if that can't be told."""
-        ratios = [self._ratio(premise, point(self.names | premise.names, number)) for number in range(2)]
-        if ratios[0] is None or ratios[1] is None:
+        (a, b), (c, d) = self._gaps, premise._gaps
+        # An identity says nothing of its variables, and "n = n + 1" is an assignment.
+        if not (a and b and c and d) or c == d:
             return None
-        if same(ratios[0], ratios[1]):
+        if same(a * d, b * c):
             return True
         return self._holds_at(premise.solutions) if premise.solutions else False
 
@@ -63,14 +74,13 @@ class Equation:
         gaps = [self.gap(place) for place in places]
         return None if None in gaps else not any(gaps)
 
-    def _ratio(self, other: "Equation", place: Point) -> Fraction | None:
-        """None for an identity, which says nothing of its variables."""
-        own, others = self.gap(place), other.gap(place)
-        return own / others if own and others else None
+    @cached_property
+    def _gaps(self) -> list[Fraction | None]:
+        return [self.gap(point(self.names, number)) for number in range(2)]
 
     def _solved(self, name: Node, number: int) -> Point:
         place = point(self.names, number)
-        here, further = self.gap(place), self.gap(place | {name: place[name] + 1})
+        here, further = self._gaps[number], self.gap(place | {name: place[name] + 1})
         if here is None or further is None or same(here, further):
             return {}
         root = place | {name: place[name] - here / (further - here)}
@@ -84,8 +94,8 @@ def equation(chain: Chain) -> Equation | None:
     if set(chain.relations) != {"="} or not left.node or not right.node or left.units or right.units:
         return None
     names = left.variables | right.variables
-    if not 0 < len(names) <= _MOST_NAMES or any(side.has_letters for side in chain.sides[1:-1]):
+    if not 0 < len(names) <= _MOST_NAMES or any(side.letters for side in chain.sides[1:-1]):
         return None
     if not (is_rational(left.node, names) and is_rational(right.node, names)):
         return None
-    return Equation((left.node, right.node), names, f"{left.text} = {right.text}", left.whole and right.whole)
+    return Equation((left.node, right.node), names, chain)

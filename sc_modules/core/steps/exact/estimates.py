@@ -6,11 +6,14 @@ from functools import cache
 from itertools import pairwise
 
 from sc_modules.core.answers.maths import Node, subtrees
+from sc_modules.core.answers.maths.evaluation import variables
 from sc_modules.core.steps.exact.algebra import Point
 from sc_modules.core.steps.exact.values import value
 
 # Terms times the size of each.
 _MOST_WORK, _LARGEST_BITS = 5000, 20_000
+# With a larger one, a function can look settled long before it is.
+_LARGEST_CONSTANT = 1000
 
 
 def finite_sum(term: Node, index: Node, low: Fraction, high: Fraction, given: Point) -> Fraction | None:
@@ -47,6 +50,12 @@ def definite_integral(body: Node, variable: Node, low: Fraction, high: Fraction)
 
 def limit(body: Node, variable: Node, target: Fraction | None, signs: tuple[int, ...]) -> float | None:
     """As the variable nears `target` from each sign's side, or without a target grows with that sign."""
+    constants = [value(part) for part in subtrees(body) if not variables(part)]
+    if any(
+        number and not Fraction(1, _LARGEST_CONSTANT) <= abs(number) <= _LARGEST_CONSTANT
+        for number in constants
+    ):
+        return None
     steps = [sign * Fraction(1, distance) for sign in signs for distance in (10**7 + 19, 10**9 + 7)]
     found = [value(body, {variable: 1 / step if target is None else target + step}) for step in steps]
     heights = [float(height) for height in found if height is not None]

@@ -60,8 +60,9 @@ _SPOKEN_POWER = re.compile(r" (?<=\d )(squared|cubed|percent)\b")
 _SPOKEN_FUNCTION = re.compile(
     rf"\b(?<!and a )(?<!-)(?:one )?({'|'.join(_MULTIPLES)}|the square root of) ({_NUMBER})", re.I
 )
+_DIGIT = re.compile("[0-9]")
+_SHOWN = str.maketrans(dict.fromkeys(f"{OPENS}{CLOSES}«»", " ") | {OF: "of"})
 _CONTINUATION = re.compile(f"[\n{CLOSES}][ \n{OPENS}{CLOSES}]{{0,40}}(?=[=≈])")
-_SENTENCE_END = re.compile(r"([.?]) (?<!\.\.\. )")
 
 
 def flattened(step: str) -> str:
@@ -77,23 +78,24 @@ def flattened(step: str) -> str:
     text = "".join([*pieces, _prose(text[at:], at == 0)]).replace("**", "")
     text = _COMMAND.sub(lambda found: _COMMANDS.get(found[0], found[0]), _WORDS.sub(_words, text))
     text = _CONTINUATION.sub(lambda found: _joined(found[0]), re.sub(r"  +", " ", text))
-    return _SENTENCE_END.sub("\\1\n", text)
+    return text.replace(". ", ".\n").replace("...\n", "... ").replace("? ", "?\n")
 
 
 def shown(text: str) -> str:
     """Flattened text, as a reason quotes it."""
-    text = " ".join(re.sub(f"[{OPENS}{CLOSES}«»]", " ", text.replace(OF, "of")).split())
-    text = text[1:-1].strip() if re.fullmatch(r"\{[^{}]*\}", text) else text
+    text = " ".join(text.translate(_SHOWN).split())
+    text = text[1:-1].strip() if text.rfind("{") == 0 and text.endswith("}") else text
     return text if len(text) <= 120 else f"{text[:117]}..."
 
 
 def _prose(text: str, starts_line: bool) -> str:
-    text = _BULLET.sub(lambda found: "" if found.start() or starts_line else found[0], text)
+    if starts_line or "\n" in text:
+        text = _BULLET.sub(lambda found: "" if found.start() or starts_line else found[0], text)
     if "**" in text:
         text = re.sub(r"(?<=[\w)]) ?\*\* ?(?=\d(?![^*\n]{0,80}\*\*))", "^", unemphasized(text))
     if "/d" in text:
         text = re.sub(r"\bd([a-z]?)/d([a-z])\b", r"\\frac{d \1}{d \2}", text)
-    if not re.search(r"\d", text):
+    if not _DIGIT.search(text):
         return text
     text = _SPOKEN_POWER.sub(lambda found: {"squared": "^2", "cubed": "^3", "percent": "%"}[found[1]], text)
     if re.search("alf of|hird of|rter of|wice|root of", text):

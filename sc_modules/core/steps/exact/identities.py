@@ -22,7 +22,8 @@ _REWRITES = re.compile(
     r"expand|expansion|simplif|factor(?!ial|s of)|distribut|combin|identity|complet\w+ the sq", re.I
 )
 _CONSTRAINS = re.compile(
-    r"equation|both sides|solv|\bset(?:ting)?\b|equat|equal to|substitut|condition|given|such that|must|need|want",
+    r"equation|both sides|solv|\bset(?:ting)?\b|equat|equal to|substitut|condition|given|such that|must|"
+    r"need|want",
     re.I,
 )
 _COMPLEX = re.compile(r"complex|imaginary|i\^\{?2\}? ?= ?-1|\d ?[-+] ?\d*i\b", re.I)
@@ -41,60 +42,72 @@ class Identities:
 class _Reader:
     def __init__(self, question: str, steps: Sequence[str]) -> None:
         self._question, self._steps, self._setting = question, steps, Setting(question, steps)
-        self._constraints: set[frozenset[Node]] = set()
-        """The variables of each equation so far that is no identity. A rewriting may make use of one."""
-        self._has_read_question = False
+        self._constraints = {_letters(link) for chain in chains(question) for link in _equalities(chain)}
+        """The letters of each equation so far that is no identity. A rewriting may make use of one."""
 
     def findings(self, at: int) -> Iterator[Finding | None]:
         for chain in chains(self._steps[at]):
-            for link in chain.links:
-                if link.relation == "=" and (link.left.has_letters or link.right.has_letters):
-                    yield as_asserted(self._checked(link, chain, at), chain, self._steps, at)
+            for link in _equalities(chain):
+                finding = self._checked(link, chain, at) if _may_be_identity(link) else None
+                if not finding:
+                    self._constraints.add(_letters(link))
+                yield as_asserted(finding, chain, self._steps, at)
 
     def _checked(self, link: Link, chain: Chain, at: int) -> Finding | None:
         left, right = link.left, link.right
         if not left.node or not right.node or left.node == right.node:
             return None
-        names = left.variables | right.variables
-        # Where a variable is on one side only, an identity is too rare to be worth the time.
-        is_candidate = not (left.is_name or right.is_name) or left.variables == right.variables
-        holds = are_identical(left.node, right.node, names) if is_candidate else False
+        holds = are_identical(left.node, right.node, left.variables | right.variables)
         if holds:
             return verified(f"{left.text} is {right.text}")
-        finding = None
-        if holds is False and left.variables == right.variables and self._is_rewriting(link, chain, at):
-            finding = _counterexample(left, right) if left.whole and right.whole else DOUBT
-        if not finding:
-            self._constraints.add(names)
-        return finding
+        if holds is None or left.variables != right.variables or not self._is_rewriting(link, chain, at):
+            return None
+        return _counterexample(left, right) if left.whole and right.whole else DOUBT
 
     def _is_rewriting(self, link: Link, chain: Chain, at: int) -> bool:
         left, right = link.left, link.right
-        names, nearby = left.variables, f"{self._question[:2000]} {chain.passage[:4000]}"
+        names, nearby = left.variables, f"{self._question[:2000]} {chain.surroundings}"
         if not left.node or not right.node or left.is_name or right.is_name:
             return False
         if not names:
-            return "e" not in re.findall(r"\w+", left.text + right.text) and bool(_COMPLEX.search(nearby))
+            return _letters(link) == {"i"} and bool(_COMPLEX.search(nearby))
         if not (is_rational(left.node, names) and is_rational(right.node, names)):
             return False
-        asked = asked_expression(self._question)
-        lead = chain.before(160)
-        is_said = bool(_REWRITES.search(lead)) and not _CONSTRAINS.search(lead)
-        is_continued = len(chain.sides) > 2 and _is_run_of_rewritings(chain, link)
-        if not (asked or is_said or is_continued) or _NOT_NUMBERS.search(nearby) or self._setting.is_unusual:
+        if any(known and known <= _letters(link) for known in self._constraints):
             return False
-        return not self._is_constrained(names) and not _is_solved(names, chain, self._steps[at + 1 : at + 3])
+        if _NOT_NUMBERS.search(nearby):
+            return False
+        asked, lead = asked_expression(self._question), chain.before(160)
+        if asked and asked.variables == names:
+            return True
+        is_said = bool(_REWRITES.search(lead)) and not _CONSTRAINS.search(lead)
+        if not (is_said or _is_run_of_rewritings(chain, link)) or not _are_alike(
+            left.node, right.node, names
+        ):
+            return False
+        return not self._setting.is_unusual and not _is_solved(names, chain, self._steps[at + 1 : at + 3])
 
-    def _is_constrained(self, names: frozenset[Node]) -> bool:
-        if not self._has_read_question:
-            self._has_read_question = True
-            links = (link for chain in chains(self._question) for link in chain.links if link.relation == "=")
-            self._constraints |= {link.left.variables | link.right.variables for link in links}
-        return any(known and known <= names for known in self._constraints)
+
+def _equalities(chain: Chain) -> list[Link]:
+    return [
+        link for link in chain.links if link.relation == "=" and (link.left.letters or link.right.letters)
+    ]
+
+
+def _letters(link: Link) -> frozenset[str]:
+    return frozenset([*link.left.letters, *link.right.letters])
+
+
+def _may_be_identity(link: Link) -> bool:
+    """A variable that occurs only once has nothing to cancel against."""
+    letters = [*link.left.letters, *link.right.letters]
+    return len(letters) < 200 and all(letters.count(one) > 1 for one in {*letters} - {"e", "i"})
 
 
 def _is_run_of_rewritings(chain: Chain, link: Link) -> bool:
-    """In "f(x) = 2(x + 1) + x = 3x + 1", the writer is tidying up. In "y = 2x + 1 = 3x - 4", two lines meet."""
+    """In "y = 2(x + 1) + x = 3x + 1" the writer tidies up, but in "y = 2x + 1 = 3x - 4" two lines meet."""
+    if len(chain.sides) < 3:
+        return False
     has_brackets = [
         any(node[0] == "group" for node in subtrees(side.node or ("",))) for side in (link.left, link.right)
     ]
@@ -102,11 +115,24 @@ def _is_run_of_rewritings(chain: Chain, link: Link) -> bool:
     return is_tidier and set(chain.relations) == {"="} and not _CONSTRAINS.search(chain.lead)
 
 
+def _are_alike(left: Node, right: Node, names: frozenset[Node]) -> bool:
+    """A slip in rewriting mostly keeps the leading term, and with several variables at least its degree."""
+    far = {name: number * 10**7 for name, number in point(names, 0).items()}
+    a, b = value(left, far), value(right, far)
+    if not a or not b:
+        return False
+    return abs(a / b - 1) < Fraction(1, 100) if len(names) == 1 else Fraction(1, 1000) < abs(a / b) < 1000
+
+
 def _is_solved(names: frozenset[Node], chain: Chain, next_steps: Sequence[str]) -> bool:
     """Whether the writer goes on to treat it as an equation, by finding a value for one of its variables."""
     text = " ".join([chain.after(600), *(step[:600] for step in next_steps)])
     letters = [re.escape(name[1]) for name in names if name[0] == "symbol"]
-    is_valued = len(names) == 1 and letters and re.search(rf"(?<![\w^]){letters[0]} ?=", text)
+    is_valued = (
+        len(names) == 1
+        and letters
+        and re.search(rf"(?<![\w^])\d*{letters[0]} ?=|= ?{letters[0]}\b(?!\^| [-+])", text)
+    )
     return bool(is_valued or re.search("both sides|equating|comparing coeff", text[:300], re.I))
 
 

@@ -34,7 +34,7 @@ class Inequalities:
         found: list[list[Finding | None]] = [[] for _ in steps]
         earlier: deque[Chain] = deque(maxlen=_REMEMBERED)
         for derivation in derivations(question, tuple(steps)):
-            premise, conclusion, at, bond = derivation
+            premise, conclusion, at, bond, _ = derivation
             if bond != "loose" and ORDERS & {*premise.relations} and ORDERS & {*conclusion.relations}:
                 finding = _checked(derivation, [*chains(question)[:_REMEMBERED], *earlier], question)
                 found[at].append(as_asserted(finding, conclusion, steps, at))
@@ -52,15 +52,11 @@ def _checked(derivation: Derivation, earlier: Iterable[Chain], question: str) ->
         says_something = solver.ask([premise.formula]).is_possible
         return verified(f"{after} follows from {before}") if says_something else None
     is_plain = len(premise.names) == 1 and max(degree(premise.formula), degree(conclusion.formula)) == 1
-    if outcome.is_possible is None or not (derivation.bond == "worked" or is_plain):
+    if outcome.is_possible is None or not _is_meant_to_follow(derivation, is_plain):
         return None
     sides = (*derivation.premise.sides, *derivation.conclusion.sides)
     if not all(side.whole for side in sides) or _ALTERNATIVE.match(derivation.conclusion.after(20)):
         return DOUBT
-    if _is_bound(derivation.premise) or len(derivation.conclusion.sides) > max(
-        2, len(derivation.premise.sides)
-    ):
-        return None
     known = [one.formula for one in map(_constraint, earlier) if one and one.names & premise.names]
     # A condition given in words, such as "a positive integer", may rule out any other counterexample.
     is_free = asked_relation(question) is not None
@@ -73,16 +69,25 @@ def _checked(derivation: Derivation, earlier: Iterable[Chain], question: str) ->
     return refuted(f"{after} doesn't follow from {before}: try {place}")
 
 
-def _is_bound(chain: Chain) -> bool:
-    """Whether it is as solved as "x > 3", so that whatever comes next has another source."""
+def _is_meant_to_follow(derivation: Derivation, is_plain: bool) -> bool:
+    premise, conclusion, _, bond, _ = derivation
+    # What comes after "x > 3" has another source, and so has a second bound.
+    if _is_solved(premise) or len(conclusion.sides) > max(2, len(premise.sides)):
+        return False
+    if bond in ("worked", "implied"):
+        return True
+    # "So n ≥ 1" may only recall that n is a count.
+    is_sign = any(side.is_number and side.value in (0, 1) for side in conclusion.sides)
+    return is_plain and _is_solved(conclusion) and not is_sign
+
+
+def _is_solved(chain: Chain) -> bool:
     return all(side.is_name or side.is_number for side in chain.sides)
 
 
 def _constraint(chain: Chain) -> _Constraint | None:
-    if (
-        not all(side.node and not side.units for side in chain.sides)
-        or not {*chain.relations} <= RELATIONS.keys()
-    ):
+    is_read = all(side.node and not side.units for side in chain.sides)
+    if not is_read or not {*chain.relations} <= RELATIONS.keys():
         return None
     formula = ("and", *((link.relation, link.left.node, link.right.node) for link in chain.links))
     names = frozenset(name for side in chain.sides for name in side.variables)

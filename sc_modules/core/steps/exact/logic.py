@@ -14,9 +14,12 @@ from sc_modules.core.steps.exact.propositions import proposition
 from sc_modules.core.steps.exact.solver import Solver
 from sc_modules.core.steps.verifier import Finding
 
+_MARKER = (
+    r"so|therefore|thus|hence|(?:we (?:can )?(?:conclude|deduce|infer|get)|it follows|this means)(?: that)?"
+)
 _CONCLUSION = re.compile(
-    r"(?:.*(?:\b(?:so|therefore|thus|hence|(?:conclude|follows|means|deduce|infer) that|we (?:get|conclude))\b|∴),?|"
-    r"(?:since|because|by modus \w+)\b.*,) (.+?)(?:,? (?:by|because|since) .*| \(.*\))?",
+    rf"(?:.*(?:\b(?:{_MARKER})\b|∴),?|(?:since|because|by modus \w+)\b.*,) "
+    r"(.+?)(?:,? (?:by|because|since) .*| \(.*\))?",
     re.I,
 )
 _SUPPOSES = re.compile(r"\b(?:suppos|assum|case \w|hypothe|imagine)", re.I)
@@ -30,7 +33,8 @@ class Logic:
     """Propositional logic, in symbols or in simple English, with "every", "no" and comparisons."""
 
     def verify(self, question: str, steps: Sequence[str]) -> list[Finding | None]:
-        given, findings, is_supposing = premises(question), [], False
+        given, is_supposing = premises(question), False
+        findings: list[Finding | None] = []
         for step in steps:
             if not given and not _MAY_BE_EQUIVALENCE.search(step):
                 findings.append(None)
@@ -52,9 +56,12 @@ def _claims(sentence: str, given: Premises | None) -> Iterator[tuple[Finding, st
     text = sentence.rstrip(".?!")
     if "≡" in text:
         yield from _equivalences(text)
-    elif given and (said := _CONCLUSION.fullmatch(text)) and (claim := proposition(said[1])):
-        if not _CONDITION.search(text, 0, said.start(1)) and (finding := _inference(claim, said[1], given)):
-            yield finding, text[: said.start(1)].rpartition(",")[2]
+        return
+    said = _CONCLUSION.fullmatch(text)
+    if not given or not said or _CONDITION.search(text, 0, said.start(1)):
+        return
+    if (claim := proposition(said[1])) and (finding := _inference(claim, said[1], given)):
+        yield finding, text[: said.start(1)].rpartition(",")[2]
 
 
 def _equivalences(text: str) -> Iterator[tuple[Finding, str]]:

@@ -19,6 +19,7 @@ from sc_modules.core.steps.exact.values import same, value, written
 from sc_modules.core.steps.verifier import Finding
 
 _KINDS = {"factors": "*", "fraction": "/"}
+_SUBSTITUTES = re.compile(r"substitut|\bplug", re.I)
 _ANSWER = re.compile(r"(?:answer is:?|####|\\boxed\{) ?\$?(-?\d{1,60})(?:\}?\$?\.?\s*)$", re.I)
 
 
@@ -35,7 +36,7 @@ class NamedValues:
         for at, step in enumerate(steps):
             found = []
             for chain in chains(step):
-                found += [as_asserted(ledger.check(link), chain, steps, at) for link in chain.links]
+                found += [as_asserted(ledger.check(link, chain), chain, steps, at) for link in chain.links]
                 ledger.record(chain)
             if asked and ledger.is_closed and at == len(steps) - 1:
                 found.append(_answered(asked, step))
@@ -49,34 +50,41 @@ class _Ledger:
         """Whether the question is pure arithmetic, so that every name is a constant."""
         self._values: dict[Node, Fraction] = {}
         self._varying: set[Node] = set()
+        self._pending: set[Node] = set()
+        """Names given to an expression that is yet to be worked out."""
+        self._letters: set[str] = set()
 
     def record(self, chain: Chain) -> None:
         first, last = chain.sides[0], chain.sides[-1]
-        if (
-            not first.is_name
-            or not first.whole
-            or not (name := first.node)
-            or not set(chain.relations) <= set("=≈")
-        ):
+        if not first.is_name or not (name := first.node) or not {*chain.relations} <= {"=", "≈"}:
             return
-        number = value(last.node) if is_numeric(last) and last.whole and "≈" not in chain.relations else None
+        is_exact = is_numeric(last) and "≈" not in chain.relations and last.whole and first.whole
+        number = last.value if is_exact else None
         is_new = number is not None and self._values.get(name, number) != number
         if not self.is_closed and (is_new or (number is None and name in self._values)):
             self._varying.add(name)
         if number is not None:
             self._values[name] = number
+            self._pending = self._pending - {name} if last.is_number else self._pending | {name}
+            self._letters.update(first.letters)
 
-    def check(self, link: Link) -> Finding | None:
+    def check(self, link: Link, chain: Chain) -> Finding | None:
         left, right = link.left, link.right
-        if link.relation != "=" or not self._values or not left.has_letters or not is_numeric(right):
+        if (
+            link.relation != "="
+            or not left.letters
+            or right.letters
+            or not self._letters.issuperset(left.letters)
+        ):
+            return None
+        if not is_numeric(right):
             return None
         if not left.node or not right.node or not left.variables or not left.variables <= self._values.keys():
             return None
-        if (left.is_name and not self.is_closed) or any(
-            part[0] == "unknown call" for part in subtrees(left.node)
-        ):
+        is_redefined = left.is_name and not (self.is_closed and left.node in self._pending)
+        if is_redefined or any(part[0] == "unknown call" for part in subtrees(left.node)):
             return None
-        actual, stated = value(left.node, self._values), value(right.node)
+        actual, stated = value(left.node, self._values), right.value
         if actual is None or stated is None:
             return None
         if same(actual, stated):
@@ -87,7 +95,7 @@ class _Ledger:
             return DOUBT
         if self.is_closed:
             return refuted(f"{left.text} is {written(actual)}, but {right.text} is {written(stated)}")
-        return self._missubstitution(left, right)
+        return self._missubstitution(left, right) if _SUBSTITUTES.search(chain.before(160)) else None
 
     def _missubstitution(self, left: Side, right: Side) -> Finding | None:
         """With no value right, the letters may well stand for something new."""
@@ -124,7 +132,7 @@ def _outline(node: Node) -> list[object]:
 
 
 def _answered(asked: Side, step: str) -> Finding | None:
-    said, actual = _ANSWER.search(step[-120:]), value(asked.node)
+    said, actual = _ANSWER.search(step[-120:]), asked.value
     if not said or actual is None or actual.denominator != 1:
         return None
     fact = f"{asked.text} is {written(actual)}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 
 from sc_modules.core.answers.numerals import numeral
 from sc_modules.core.steps.exact.chains import Chain, chains
@@ -26,7 +27,7 @@ def miscopied(step: str) -> Iterator[Finding]:
         if not (copy := _COPY.match(step, note.end())):
             continue
         result, copied = numeral(note[2].strip()), numeral(copy[1])
-        if not result or not copied or abs(abs(result) - copied) < max(1, abs(result) / 100):
+        if not result or not copied or abs(abs(result) - copied) < max(Fraction(1), abs(result) / 100):
             continue
         is_converted = measure(copy[2].strip()) or max(result / copied, copied / result) in (100, 1000)
         yield (

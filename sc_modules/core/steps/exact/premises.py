@@ -10,8 +10,11 @@ from sc_modules.core.steps.exact.propositions import ANYTHING, proposition
 from sc_modules.core.steps.exact.solver import Solver
 
 _HAS_RULE = re.compile(
-    rf"(?:^|[.:\n] ?)(?:If|Every|Each|All|No|Either) |er than|(?:left|right) of|[{SYMBOLS}]|->|\\(?:to|neg|lor|rightarrow)\b"
+    rf"(?:^|[.:\n] ?)(?:If|Every|Each|All|No|Either) |er than|(?:left|right) of|[{SYMBOLS}]|->"
+    r"|\\(?:to|neg|lor|rightarrow)\b"
 )
+# A guess may run a rule backwards, and a review may quote an argument that does.
+_NOT_A_DEDUCTION = re.compile(r"probabl|likel|guess|explain|might|valid|argument|fallac", re.I)
 _LABEL = re.compile(
     r"^(?:[-*] |(?:step |premise )?\d+[.:)] |premises?: |given(?: that)?:? |we know(?: that)? )+", re.I
 )
@@ -36,7 +39,9 @@ def premises(question: str) -> "Premises | None":
     ):
         return None
     read = [proposition(statement) for statement in _statements(question)]
-    found = Premises([one for one in read if one], are_all_read=all(read))
+    found = Premises(
+        [one for one in read if one], are_all_read=all(read) and not _NOT_A_DEDUCTION.search(question)
+    )
     return found if any(one and one[0] not in ("atom", "not") for one in read) else None
 
 

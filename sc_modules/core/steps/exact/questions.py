@@ -7,8 +7,8 @@ from sc_modules.core.steps.exact.chains import Chain, chains, expression
 from sc_modules.core.steps.exact.sides import Side
 
 _ASKED = re.compile(
-    r"(?:question: ?)?(?:(?:what is|what's|find|calculate|compute|evaluate|simplify|expand|factor(?:i[sz]e)?|"
-    r"work out)(?: and simplify)?(?: the (?:value of|expression))?:? )?(.+?)[ =?.]{0,6}",
+    r"(?:question: ?)?(?:(?:what is|what's|find|calculate|compute|evaluate|simplify|expand|"
+    r"factor(?:i[sz]e)?|work out)(?: and simplify)?(?: the (?:value of|expression))?:? )?(.+?)[ =?.]{0,6}",
     re.I | re.S,
 )
 _TO_SOLVE = re.compile(
@@ -28,7 +28,7 @@ def asked_expression(question: str) -> Side | None:
     ):
         return None
     side = expression(asked[1])
-    return side if side and not side.is_number and "r" not in side.kinds else None
+    return side if side and not side.is_number and not side.is_name and "r" not in side.kinds else None
 
 
 def asked_relation(question: str) -> Chain | None:

@@ -37,12 +37,16 @@ def _candidates(left: Side, right: Side) -> Iterator[tuple[Fraction | None, Frac
     text = f"{left.text} {right.text}"
     if _BARE_LOG.search(text):
         for base in _LOGARITHMS:
-            yield value(left.respelled(base).node), value(right.respelled(base).node), _ONE
+            yield value(left.respelled(base)), value(right.respelled(base)), _ONE
         return
     has_functions = any(name in text for name in _TRIGONOMETRY)
-    if "°" in text and not has_functions and "pi" not in text:
-        left, right = left.respelled({"°": ""}), right.respelled({"°": ""})
-    computed, stated = value(left.node), value(right.node)
+    if "°" in text and not has_functions:
+        yield value(left.respelled({"°": ""})), value(right.respelled({"°": ""})), _ONE
+        if "pi" not in text:
+            return
+    computed, stated = left.value, right.value
+    if "pi" in text and right.node and right.unit.startswith("deg"):
+        yield computed, value(("°", right.node)), _ONE
     units = [unit for unit in map(measure, left.units) if unit]
     is_mixed_sum = (
         len({unit.size for unit in units}) > 1
@@ -57,7 +61,7 @@ def _candidates(left: Side, right: Side) -> Iterator[tuple[Fraction | None, Frac
         if right.is_number or not right.units:
             yield value(left.read(size)), stated * (target or 1), target or _ONE
         else:
-            yield value(left.read(size)), value(right.with_unit().read(size)), _ONE
+            yield value(left.read(size)), value(right.read(size)), _ONE
     if computed and "%" in right.text and right.is_number and re.search(r"\* ?100\b(?!%)|100 ?\*", left.text):
         yield computed / 100, stated, _ONE
     if has_functions and left.node and right.node and "°" not in text and "pi" not in text:

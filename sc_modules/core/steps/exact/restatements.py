@@ -16,7 +16,7 @@ _NOTHING_NEW = re.compile(
 def restatements(chains: Sequence[Chain]) -> Iterator[Chain]:
     for first, second in pairwise(chains):
         pending, result = first.sides[-1], second.sides[1]
-        if first.sides[0].text != second.sides[0].text or first.relations[-1] != "=" or pending.has_letters:
+        if first.sides[0].text != second.sides[0].text or first.relations[-1] != "=" or pending.letters:
             continue
         # "x = 1/2" is finished, so a second "x = 3" is another solution.
         is_pending = re.search(r"[\d)}] ?[-+*÷]| / ", pending.text) and not re.search(

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Literal, TypeAlias
 
 from sc_modules.core.steps.exact.chains import Link
-from sc_modules.core.steps.exact.sides import Side
+from sc_modules.core.steps.exact.sides import Side, source, tree
 from sc_modules.core.steps.exact.values import same, value
 
 Nearness: TypeAlias = Literal["right", "near", "wrong"]
@@ -18,7 +18,9 @@ _FLOAT_ERROR = Fraction(1, 10**12)
 _MOST_DECIMALS = 8
 
 
-def nearness(link: Link, computed: Fraction, stated: Fraction, passage: str, scale: Fraction) -> Nearness:
+def nearness(
+    link: Link, computed: Fraction, stated: Fraction, surroundings: str, scale: Fraction
+) -> Nearness:
     """`scale` is what the right side's value was multiplied by, to give `stated`."""
     if same(computed, stated):
         return "right"
@@ -28,7 +30,7 @@ def nearness(link: Link, computed: Fraction, stated: Fraction, passage: str, sca
     if gap < last_place or (last_place and share < _FLOAT_ERROR):
         return "right" if link.right.is_number or is_rough else "near"
     if not last_place and link.right.is_number and "/" not in link.right.text:
-        says_so = is_rough or bool(_SAYS_SO.search(passage))
+        says_so = is_rough or bool(_SAYS_SO.search(surroundings))
         place = scale / 100 if "%" in link.right.text else scale
         if gap < place:
             return "right" if says_so and stated else "near"
@@ -44,7 +46,7 @@ def nearness(link: Link, computed: Fraction, stated: Fraction, passage: str, sca
 
 def _slack(side: Side, least_places: int) -> Fraction:
     """How far the value moves if each decimal is out by one in its last place."""
-    exact, total = value(side.node), Fraction(0)
+    exact, total = side.value, Fraction(0)
     decimals = [
         (at, found)
         for at, token in enumerate(side.tokens)
@@ -58,6 +60,6 @@ def _slack(side: Side, least_places: int) -> Fraction:
         token = side.tokens[at]
         # A 5 after the last digit moves it by half a place.
         nudged = token._replace(text=f"{token.text[: found.end()]}5{token.text[found.end() :]}")
-        moved = value(Side((*side.tokens[:at], nudged, *side.tokens[at + 1 :]), "").node)
+        moved = value(tree(source([*side.tokens[:at], nudged, *side.tokens[at + 1 :]])))
         total += 0 if moved is None else 2 * abs(moved - exact)
     return total

@@ -2,76 +2,70 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
 from sc_modules.core.answers.maths import Node, parse
 from sc_modules.core.answers.maths.evaluation import is_variable, variables
-from sc_modules.core.steps.exact.flattening import OF
+from sc_modules.core.steps.exact.boundaries import (
+    ends_cleanly,
+    is_ambiguous,
+    is_broken_over_lines,
+    is_cut_from_term,
+    starts_cleanly,
+)
+from sc_modules.core.steps.exact.flattening import OF, shown
 from sc_modules.core.steps.exact.tokens import Token
+from sc_modules.core.steps.exact.values import value
 
 _LONGEST = 200
 _PLAIN_NUMBER = re.compile(r"(?:0|[1-9]\d{0,200})(?:\.\d{1,200})?")
-_GRAMMAR_WORDS = (
-    r"is|are|was|were|be|has|have|had|and|or|but|so|then|which|that|who|when|if|because|since|as|than|will|"
-    r"would|can|not|we|he|she|they|it|you|get|gets|gives|equals?|makes?|where|while|thus|therefore"
-)
-_CHANGES_VALUE = (
-    r"times|plus|minus|over|divided|multiplied|twice|double[ds]?|triple[ds]?|half|halves|thirds?|quarters?|"
-    r"\w+ths|squared|cubed|factorial|choose|mod|modulo|remainder|rem|negative|root|sqrt|log|ln|sin|cos|tan|pi|"
-    r"power|raised|percent|point"
-)
-_NO_UNIT = re.compile(rf"\b(?:{_GRAMMAR_WORDS}|(?!months){_CHANGES_VALUE})\b|«[^»]*[\d=]", re.I)
-_LEADS_ON = re.compile(
-    rf"\b(?:{_CHANGES_VALUE}|than|less|into|out)(?: (?:of|by|the|to|sum|difference|total))*\W*$"
-    r"|\b(?:digits?|remainders?|divisors?|factors?|multiples?|roots?|reciprocal|inverse|squares?|cube|floor|"
-    r"ceiling|part|exponent|power|coefficient|degree|gcd|lcm|zero(?:e?s)?|terms?|magnitude|modulus|conjugate|"
-    r"numerator|denominator|complement|supplement|mean|average|logarithm|order|sine|cosine)"
-    r"(?: \w+){0,2} (?:of|in|for)(?: the \w+)?\W*$",
-    re.I,
-)
-_RUNS_ON = re.compile(
-    rf"\W*(?:(?!months)(?:{_CHANGES_VALUE})\b|R\b|(?:\w+ )?(?:more|less|fewer|greater|short) (?:\w+ )?than"
-    r"|(?:\w+ )?(?:out of|and a (?:half|third|quarter)))",
-    re.I,
-)
+_ONE_NUMBER = re.compile("b*o?nd*m?u?")
+_UNREAD: Node = ("unread",)
 
 
-@dataclass(frozen=True, eq=False)
 class Side:
-    tokens: tuple[Token, ...]
-    text: str
-    whole: bool = True
-    """False if this may be only a part of what the writer meant, as "3 + 4" is in "half of 3 + 4"."""
-    unit: str = ""
-    """The words after the last value."""
+    """A stretch of a row of tokens. Most sides are never checked, so each is parsed only on demand."""
 
-    @cached_property
-    def kinds(self) -> str:
-        return "".join(token.kind for token in self.tokens)
+    def __init__(self, passage: str, row: Sequence[Token], start: int, end: int) -> None:
+        self._passage, self._row, self._start, self._end = passage, row, start, end
+        self.tokens = row[start:end]
+        self.kinds = "".join([token.kind for token in self.tokens])
+        self.letters = [token.text for token in self.tokens if token.kind == "s" and len(token.text) == 1]
+        """Known without parsing. e and i count, since either may be a variable."""
+        self._node: Node | None = _UNREAD
 
-    @cached_property
+    @property
     def node(self) -> Node | None:
         """None if it can't be read."""
-        return self.read()
+        if self._node is _UNREAD:
+            self._node = self.read()
+        return self._node
+
+    @cached_property
+    def value(self) -> Fraction | None:
+        return value(self.node)
+
+    @cached_property
+    def text(self) -> str:
+        return shown(self._source)
 
     @cached_property
     def variables(self) -> frozenset[Node]:
-        return frozenset(variables(self.node)) if self.node and "s" in self.kinds else frozenset()
-
-    @cached_property
-    def has_letters(self) -> bool:
-        """Known without parsing. e and i count, since either may be a variable."""
-        return any(token.kind == "s" and len(token.text) == 1 for token in self.tokens)
-
-    @cached_property
-    def is_number(self) -> bool:
-        return bool(re.fullmatch(r"b*o?(?:b?nd?)d*m?u?", self.kinds)) and "!" not in self.text
+        return frozenset(variables(self.node)) if "s" in self.kinds and self.node else frozenset()
 
     @property
-    def units(self) -> list[str]:
-        return [token.text for token in self.tokens if token.kind == "u"]
+    def whole(self) -> bool:
+        """False if this may be only a part of what the writer meant, as "3 + 4" is in "twice 3 + 4"."""
+        if not self.tokens or is_ambiguous(self._source, self.tokens[0].in_latex):
+            return False
+        if is_broken_over_lines(self._passage, self.tokens[0].start, self.tokens[-1].end):
+            return False
+        return starts_cleanly(self._row, self._start) and ends_cleanly(self._row, self._end)
+
+    @property
+    def is_number(self) -> bool:
+        return bool(_ONE_NUMBER.fullmatch(self.kinds)) and self.tokens[-1].text != "!"
 
     @property
     def is_name(self) -> bool:
@@ -79,21 +73,37 @@ class Side:
         is_short = self.kinds == "s" or (self.kinds.startswith("so") and self.tokens[1].text == "_")
         return is_short and self.node is not None and is_variable(self.node)
 
-    def with_unit(self) -> "Side":
-        """With the words after its last value as a token, where they weren't one."""
-        if not self.unit or self.kinds.endswith("u"):
-            return self
-        return replace(self, tokens=(*self.tokens, self.tokens[-1]._replace(kind="u", text=self.unit)))
+    @property
+    def units(self) -> list[str]:
+        return [token.text for token in self.tokens if token.kind == "u"]
 
-    def respelled(self, spellings: Mapping[str, str]) -> "Side":
-        row = tuple(token._replace(text=spellings.get(token.text, token.text)) for token in self.tokens)
-        return replace(self, tokens=row)
+    @property
+    def unit(self) -> str:
+        """The words after the last value."""
+        if self.kinds.endswith("u"):
+            return self.tokens[-1].text.strip("«» ")
+        after = self._row[self._end + (self._row[self._end].kind == "e")]
+        return after.text.strip("«» ") if after.kind == "w" else ""
+
+    @property
+    def _source(self) -> str:
+        return self._passage[self.tokens[0].start : self.tokens[-1].end] if self.tokens else ""
 
     def read(self, size: Callable[[str], Fraction | None] | None = None) -> Node | None:
         """The tree. With `size`, each value is multiplied by the size of its unit."""
-        if not self.tokens or len(self.tokens) > _LONGEST or "z" in self.kinds or "r" in self.kinds:
+        row = self.tokens
+        if not 0 < len(row) <= _LONGEST or "z" in self.kinds or "r" in self.kinds:
             return None
-        return tree(source(self.tokens, size))
+        if row[0].kind == "o" and is_cut_from_term(self._row[self._start - 1], row):
+            return None
+        if size and self.unit and row[-1].kind != "u":
+            row = [*row, row[-1]._replace(kind="u", text=self.unit)]
+        return tree(source(row, size))
+
+    def respelled(self, spellings: Mapping[str, str]) -> Node | None:
+        """The tree, with some tokens replaced."""
+        row = [token._replace(text=spellings.get(token.text, token.text)) for token in self.tokens]
+        return self.node and tree(source(row))
 
 
 def source(row: Sequence[Token], size: Callable[[str], Fraction | None] | None = None) -> str:
@@ -116,7 +126,7 @@ def source(row: Sequence[Token], size: Callable[[str], Fraction | None] | None =
 @lru_cache(maxsize=4096)
 def tree(text: str) -> Node | None:
     if _PLAIN_NUMBER.fullmatch(text):
-        return ("number", Fraction(text))
+        return ("number", Fraction(text if "." in text else int(text)))
     if len(text) == 1 and text.isascii() and text.isalpha():
         return ("symbol", text)
     try:
@@ -126,25 +136,11 @@ def tree(text: str) -> Node | None:
         return None
 
 
-def is_unit(words: str) -> bool:
-    return words.startswith("(") or (words.count(" ") < 5 and not _NO_UNIT.search(words))
-
-
-def leads_on(words: str) -> bool:
-    """Whether words before a value make something else of it: "the last digit of"."""
-    return bool(_LEADS_ON.search(words[-60:]))
-
-
-def runs_on(words: str) -> bool:
-    """Whether words after a value make something else of it: "more than"."""
-    return bool(_RUNS_ON.match(words))
-
-
 def _number(text: str) -> str:
     digits = text.strip("$€£¥₹ ").replace(",", "")
     if "e" in digits and "\\" not in digits:
         return "({} * 10^{{{}}})".format(digits.partition("e")[0], int(digits.partition("e")[2]))
-    return digits
+    return f"{{{digits}}}" if "/" in digits else digits
 
 
 def _ends_divisor(row: Sequence[Token], at: int) -> bool:

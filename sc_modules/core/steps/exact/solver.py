@@ -1,7 +1,7 @@
 """Ask Z3 whether formulas can hold together.
 
-A formula is a tree as the maths grammar makes them, with these kinds added: ("atom", name), "not", "and", "or",
-"implies", "iff", and each of = ≠ < > ≤ ≥.
+A formula is a tree as the maths grammar makes them, with these kinds added: ("atom", name), "not", "and",
+"or", "implies", "iff", and each of = ≠ < > ≤ ≥.
 """
 
 import operator
@@ -24,7 +24,7 @@ RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 _OPERATIONS = RELATIONS | {"+": operator.add, "-": operator.sub, "iff": operator.eq}
 _ARITHMETIC = {*_OPERATIONS, "and", "number", "group", "sign", "*", "factors", "/", "fraction"}
-# The resource limit gives the same answer on any machine. The clock is a backstop for work that it doesn't count.
+# The resource limit gives one answer on any machine. The clock is a backstop for work that it doesn't count.
 _RESOURCES, _MILLISECONDS = 200_000, 2000
 _HIGHEST_POWER, _LARGEST = 4, 10**12
 

@@ -21,30 +21,38 @@ class Token(NamedTuple):
 
 
 _NAMES = rf"(?:sqrt|pi|{'|'.join(FUNCTIONS)})"
-_NUMBER = (
-    r"(?P<z>\d+(?:(?:[.:]\d+){2,}|:\d+|/\d+/\d{4}|,\d\d?(?!\d)(?= ?[-+*/=])|\.\d*(?:\.\.+|\\[lc]?dots))|\.\.+)"
-    r"|(?P<n>[$€£¥₹]? ?(?:\d+ \d+/\d+(?![\d.^]\d)|\d+\.\d*\\overline\{\d+\}"
-    r"|(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:e[-+]?\d\d?\b)?|\.\d+)[$€£]?)"
+# Times, versions, dates, decimal commas and endless decimals.
+_NO_NUMBER = (
+    r"\d+(?:(?:[.:]\d+){2,}|:\d+|/\d+/\d{4}|,\d\d?(?!\d)(?= ?[-+*/=])|\.\d*(?:\.\.+|\\[lc]?dots))|\.\.+"
 )
-_SIGNS = (
-    rf"(?P<o>[-+*/÷^_{OF}])|(?P<r>[=≈<>≤≥≠])|(?P<b>[({{\[])|(?P<d>[)}}\]])|(?P<m>[%°!'|])|(?P<c>,)"
-    rf"|(?P<e>[{OPENS}{CLOSES}])"
+_NUMBER = (
+    r"[$€£¥₹]? ?(?:\d+ \d+/\d+(?![\d.^]\d)|\d+\.\d*\\overline\{\d+\}"
+    r"|(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:e[-+]?\d\d?\b)?|\.\d+)[$€£]?"
 )
 _SQUARED = r"(?: ?\^\{?[23]\}?)?"
 _QUOTED = rf"«[^«»]*»(?: ?/ ?«[^«»]*»)?{_SQUARED}"
-_WORD = rf"(?!{_NAMES}(?: ?[(_^]| [\da-z]\b)|(?:pi|d[xtu])\b)(?:[A-Za-z]{{2,}}|[aI](?= [a-z]{{2}})|A(?= [a-z]{{3}}(?<!and))|(?<=\d )[Rr](?= ?\d))"
+_WORD = (
+    rf"(?!{_NAMES}(?: ?[(_^]| [\da-z]\b)|(?:pi|d[xtu])\b)"
+    r"(?:[A-Za-z]{2,}|[aI](?= [a-z]{2})|A(?= [a-z]{3}(?<!and))|(?<=\d )[Rr](?= ?\d))"
+)
 _ASIDE = r"(?<= )\([A-Za-z]{2}[A-Za-z\d ,'$.%]{1,60}\)"
+_RATE = r"(?<=\d)/[a-z]{2,}|/ (?:hour|day|week|month|year)\b"
+_PRODUCT = r"[b-z]{2}[\^=]|(?<=\d)(?:[a-c][b-d]|[xy][yz])\b"
+_PHRASE = (
+    rf"(?:{_ASIDE}|{_RATE}|(?!{_PRODUCT}){_WORD})"
+    rf"(?:'[a-z]+|[-/][A-Za-z]+(?<!-.)| {_WORD}| {_ASIDE})*+{_SQUARED}"
+)
+_NUMBERS = rf"(?=[\d.$€£¥₹])(?:(?P<z>{_NO_NUMBER})|(?P<n>{_NUMBER}))"
+_SYMBOL = rf"\\[A-Za-z]+|{_NAMES}|[A-Za-z\u03b1-\u03c9]"
 _PROSE = re.compile(
-    rf" ?(?:{_NUMBER}|(?P<w>{_QUOTED}|(?:{_ASIDE}|(?<=\d)/[a-z]{{2,}}|/ (?:hour|day|week|month|year)\b"
-    rf"|(?![b-z]{{2}}[\^=]|(?<=\d)[a-c][b-d]\b|(?<=\d)[xy][yz]\b){_WORD})"
-    rf"(?:'[a-z]+|[-/][A-Za-z]+(?<!-.)| {_WORD}| {_ASIDE})*+{_SQUARED})"
-    rf"|(?P<s>\\[A-Za-z]+|{_NAMES}|[A-Za-zα-ω])|{_SIGNS}|(?P<p>[.;?⇒\"]|(?<! ):)|(?P<y>\S))"
+    rf" ?(?:{_NUMBERS}|(?P<w>{_QUOTED}|{_PHRASE})|(?P<s>{_SYMBOL})|(?P<p>(?<! ):)|(?P<other>\S))"
 )
 _LATEX = re.compile(
-    rf" ?(?:{_NUMBER}|(?P<w>{_QUOTED}|(?<!\\)(?!{_NAMES}|[A-Z]+\b)[A-Za-z]{{4,}}(?: [A-Za-z]{{2,}})*)"
-    rf"|(?P<s>\\[A-Za-z]+|{_NAMES}|[A-Z]{{2,}}|[A-Za-zα-ω])|{_SIGNS}|(?P<p>[.;?⇒])|(?P<y>\S))"
+    rf" ?(?:{_NUMBERS}|(?P<w>{_QUOTED}|(?=[A-Za-z]{{4}})(?!{_NAMES}|[A-Z]+\b)[A-Za-z]+(?: [A-Za-z]{{2,}})*)"
+    rf"|(?P<s>[A-Z]{{2,}}|{_SYMBOL})|(?P<other>\S))"
 )
-_KINDS = {kind: kind for kind in "nsomrbdcwepz"} | {"y": "z"}
+_SIGNS = {"o": f"-+*/÷^_{OF}", "r": "=≈<>≤≥≠", "b": "([{", "d": ")]}", "m": "%°!'|", "c": ",", "p": '.;?⇒"'}
+_KINDS = {sign: kind for kind, signs in (_SIGNS | {"e": OPENS + CLOSES}).items() for sign in signs}
 _PIECE = re.compile(f"[^{OPENS}{CLOSES}]*[{OPENS}{CLOSES}]?")
 
 
@@ -53,8 +61,10 @@ def tokens(text: str, start: int, end: int, in_latex: bool) -> list[Token]:
     edges = []
     for piece in _PIECE.finditer(text, start, end):
         for found in (_LATEX if in_latex else _PROSE).finditer(text, *piece.span()):
-            group = found.lastgroup or "z"
-            row.append(Token._make((_KINDS[group], found[group], *found.span(group), in_latex)))
+            group = found.lastgroup or "other"
+            word, stop = found[group], found.end()
+            kind = _KINDS.get(word, "z") if group == "other" else group
+            row.append(Token._make((kind, word, stop - len(word), stop, in_latex)))
         if row and row[-1].kind == "e" and piece[0]:
             edges.append(len(row) - 1)
         in_latex = piece[0].endswith(OPENS)

@@ -9,13 +9,13 @@ from sc_modules.core.answers.maths.arithmetic import ERRORS, Number, as_real, ca
 from sc_modules.core.answers.maths.evaluation import Evaluator
 
 # An irrational value is carried to 70 digits.
-_NOISE = Fraction(1, 10**45)
+_NOISE, _SHORT = Fraction(1, 10**45), 10**20
 
 
 def value(node: Node | None, given: Mapping[Node, Number] | None = None) -> Fraction | None:
     """None unless it is a real number that can be calculated within bounds."""
     if node is None or node[0] == "number":
-        return node and node[1]
+        return node[1] if node else None
     try:
         with calculating:
             return as_real(Evaluator().value(node, 0, given))
@@ -26,7 +26,7 @@ def value(node: Node | None, given: Mapping[Node, Number] | None = None) -> Frac
 def same(a: Fraction, b: Fraction) -> bool:
     if a == b:
         return True
-    is_exact = a.denominator == b.denominator == 1 and max(abs(a), abs(b)) > 1 / _NOISE
+    is_exact = a.denominator < _SHORT and b.denominator < _SHORT
     return not is_exact and abs(a - b) <= _NOISE * max(abs(a), abs(b))
 
 

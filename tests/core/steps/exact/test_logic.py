@@ -24,6 +24,8 @@ AGES = "Ann is older than Bo. Cy is younger than Bo. Who is the oldest?"
         ("A square has side x.", ["x^2 > 4 ⇒ x > 2"], None),
         ("How many vans?", ["2n > 5 ⇒ n ≥ 3"], None),
         ("Let x > 10.", ["2x > 6 ⇒ x > 8"], None),
+        ("", ["We need both:\n2x + 1 > 0\n3 - x > 0"], None),
+        ("How many?", ["2n ≤ 10, so n ≥ 1"], None),
         ("", ["2x > 6", "In the other case, x < 1."], None),
     ],
 )
