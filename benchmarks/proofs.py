@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
-from benchmarks.tasks import rows_of
+from benchmarks.tasks import rows_of, share
 from sc_modules.core.answers import Field
 from sc_modules.core.models import Embedder
 from sc_modules.core.steps import check
@@ -25,6 +25,7 @@ from sc_modules.core.steps.splitting import split_steps
 from sc_modules.evidence import SentenceEmbedder
 
 RESAMPLES = 1000
+_GROUP_SHARE = "Share of the others in its group"
 
 
 class Problem(NamedTuple):
@@ -49,7 +50,7 @@ def scored(statement: str, rows: Sequence[dict[str, Any]], embedder: Embedder | 
                 similarity(statement, steps[at], steps[i], embedder) for i in siblings
             ),
             "Mean overlap of ideas": fmean(overlap(statement, proof, proofs[other]) for other in siblings),
-            "Share of the others in its group": (labels.count(labels[at]) - 1) / len(siblings),
+            _GROUP_SHARE: (labels.count(labels[at]) - 1) / len(siblings),
             "Step consistency + logical flow (25)": result.step_consistency + result.logical_flow,
             "No refuted step": all(step.verdict != "refuted" for step in result.steps),
         }
@@ -101,6 +102,10 @@ def report(title: str, problems: Sequence[Problem]) -> None:
     for name in problems[0].scores:
         area, better = (with_interval(partial(statistic, name), problems) for statistic in (auroc, gain))
         print(f"| {name} | {area} | {best_is_correct(name, problems):.0%} | {better} |")
+    shares = [pair for one in problems for pair in zip(one.scores[_GROUP_SHARE], one.correct, strict=True)]
+    for name, is_grouped in (("alone in its group", False), ("with another in its group", True)):
+        correct = [ok for others, ok in shares if (others > 0) == is_grouped]
+        print(f"\nCorrect, of proofs {name}: {share(sum(correct), len(correct))}")
 
 
 def main() -> None:

@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from itertools import combinations, product
+from statistics import fmean
 from typing import Any
 
-from sc_modules.core.answers.comparers import ByComparison, Field, Grouping
+from sc_modules.core.answers.comparers import Field, Grouping
 from sc_modules.core.answers.markup import normalized
 from sc_modules.core.models import Embedder
 from sc_modules.core.steps.prose.conclusions import conclude_differently
@@ -36,30 +37,46 @@ class SameArgument:
 
     def group(self, values: Sequence[Any], field: Field) -> Grouping:
         proofs = [_proof_text(value) for value in values]
-        arguments = {at: proof for at, proof in enumerate(proofs) if is_argument(field.question, proof)}
-        agree = cache(lambda a, b: self._agree(field.question, a, b))
-        grouping = ByComparison(lambda a, b: agree(*sorted((a, b)))).group(list(arguments.values()), field)
-        labels: dict[int, Hashable] = dict(zip(arguments, grouping.labels, strict=True))
+        arguments = sorted({proof for proof in proofs if is_argument(field.question, proof)})
+        labels = {proof: group[0] for group in self._groups(field.question, arguments) for proof in group}
         return Grouping(
-            [labels.get(at, ("no argument", at)) for at in range(len(proofs))],
-            frozenset([_NO_ARGUMENT] if len(arguments) < len(proofs) else []),
+            [labels.get(proof, at) for at, proof in enumerate(proofs)],
+            frozenset([] if labels.keys() >= set(proofs) else [_NO_ARGUMENT]),
         )
 
-    def _agree(self, statement: str, a: str, b: str) -> bool:
+    def _groups(self, statement: str, proofs: Sequence[str]) -> list[list[str]]:
+        """Average linkage: a terse proof must be near the group as a whole, not its wordiest member."""
+        margins: dict[tuple[str, str], float] = {}
+        for a, b in combinations(proofs, 2):
+            margins[a, b] = margins[b, a] = self._margin(statement, a, b)
+        groups = [[proof] for proof in proofs]
+        while len(groups) > 1:
+            margin, first, second = max(
+                (fmean(margins[pair] for pair in product(groups[i], groups[j])), i, j)
+                for i, j in combinations(range(len(groups)), 2)
+            )
+            if margin < 0:
+                break
+            groups[first] += groups.pop(second)
+        return groups
+
+    def _margin(self, statement: str, a: str, b: str) -> float:
+        """How much more two proofs share than they must. Minus infinity if nothing can make up for it."""
         # Among few ideas, one or two shared by chance are a large share.
         size = (len(ideas_of(statement, a)) + len(ideas_of(statement, b))) / 2
         enough = _LEAST_OVERLAP + _ALLOWANCE_FOR_CHANCE / math.sqrt(size)
         shared = overlap(statement, a, b)
         if shared < enough / 2 or conclude_differently(statement, a, b):
-            return False
-        return shared >= enough or self._are_synonymous(
-            ideas_in_words(statement, a), ideas_in_words(statement, b)
-        )
+            return -math.inf
+        if shared < enough and self._are_synonymous(statement, a, b):
+            return 0.0
+        return shared - enough
 
-    def _are_synonymous(self, a: str, b: str) -> bool:
-        if not (self.embedder and a and b):
+    def _are_synonymous(self, statement: str, a: str, b: str) -> bool:
+        words = [ideas_in_words(statement, proof) for proof in (a, b)] if self.embedder else []
+        if not (self.embedder and all(words)):
             return False
-        one, other = self.embedder.embed([a, b])
+        one, other = self.embedder.embed(words)
         return bool(one @ other >= _SYNONYMOUS)
 
 

@@ -31,7 +31,7 @@ _SAME = """
     spend:spent meet:met send:sent draw:drew:drawn choose:chose:chosen die:died:dies:death born:birth
     child:children person:people man:men woman:women foot:feet vertex:vertices large:big
     larger:bigger:greater largest:biggest:greatest close:shut contradict:contradiction:contradictory:absurd
-    induction:inductive divide:divisible:divisor:divisibility multiply:multiplication add:addition
+    induction:inductive divide:divisible:divisor:multiple multiply:multiplication add:addition
     allow:permit:permits:permitted forbid:forbidden:prohibit:prohibited:banned
 """
 _OPPOSITES = """
