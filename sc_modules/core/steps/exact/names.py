@@ -30,6 +30,10 @@ class NamedValues:
     def verify(self, question: str, steps: Sequence[str]) -> list[Finding | None]:
         asked = asked_expression(question)
         ledger = _Ledger(is_closed=asked is not None and is_numeric(asked))
+        if not ledger.is_closed and not any(
+            _may_substitute(chain) for step in steps for chain in chains(step)
+        ):
+            return [None] * len(steps)
         for chain in chains(question):
             ledger.record(chain)
         findings = []
@@ -110,6 +114,10 @@ class _Ledger:
             return DOUBT
         (name,) = wrong
         return refuted(f"{name[1]} is {written(self._values[name])}, but {written(used[name])} is put for it")
+
+
+def _may_substitute(chain: Chain) -> bool:
+    return any(left.letters and len(left.tokens) > 1 and not right.letters for left, _, right in chain.links)
 
 
 def _substitutions(general: Node, particular: Node) -> Iterator[tuple[Node, Fraction]]:

@@ -12,8 +12,8 @@ _ASKED = re.compile(
     re.I | re.S,
 )
 _TO_SOLVE = re.compile(
-    r"(?:question: ?)?(?:solve|find all(?: real)? (?:solutions|roots) (?:of|to))(?: the (?:equation|inequality))?"
-    r"(?: for \W?[a-z]\W?)?[:,]?\W*",
+    r"(?:question: ?)?(?:solve|find all(?: real)? (?:solutions|roots) (?:of|to))"
+    r"(?: the (?:equation|inequality))?(?: for \W?[a-z]\W?)?[:,]?\W*",
     re.I,
 )
 _LONGEST = 500
