@@ -1,6 +1,6 @@
 """Our own errors. Those of the model and of the program are raised as they are."""
 
-from typing import Literal
+from typing import Any, Literal
 
 
 class UnsupportedProgramError(ValueError):
@@ -21,3 +21,28 @@ class UnusableReplyError(RuntimeError):
 
 class MissingEvidenceError(ValueError):
     """A voter or a score lacks its input: log-probabilities, rationales, numbers or a model."""
+
+
+class CalibrationError(ValueError):
+    """The examples are too few for the risk, or don't show that it can be met."""
+
+    def __init__(
+        self,
+        message: str,
+        examples_needed: int | None = None,
+        achievable_risk: float | None = None,
+        module: Any = None,
+    ) -> None:
+        super().__init__(message)
+        self.examples_needed = examples_needed
+        self.achievable_risk = achievable_risk
+        self.module = module
+        """If samples were drawn, a `SelfConsistent` with the calibrated confidence and no guarantee."""
+
+
+class MetricError(ValueError):
+    """The metric raised, or returned something that is neither right nor wrong."""
+
+
+class StaleCalibrationWarning(UserWarning):
+    """Something has changed since a module was calibrated, so its guarantee is no longer claimed."""

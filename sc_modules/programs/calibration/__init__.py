@@ -1,0 +1,1 @@
+"""Calibrate a `SelfConsistent` on examples, and notice when the result no longer applies."""

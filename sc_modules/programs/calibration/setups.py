@@ -1,0 +1,100 @@
+"""All that decides how a module answers and can be seen from outside. It is taken on every call."""
+
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from typing import Any
+
+import dspy
+from dspy.adapters.utils import _get_adapter
+from pydantic import TypeAdapter
+
+from sc_modules.core.confidence import default_model, signals
+from sc_modules.core.samples import Sample
+from sc_modules.core.stopping import Settled
+from sc_modules.core.voting import ByEvidence, count
+from sc_modules.programs.calibration.digests import arguments, behaviour, code_of, digest, settings
+from sc_modules.programs.options import Options
+from sc_modules.sampling.proxies import unwrapped
+
+_COSMETIC_OPTIONS = frozenset({"max_concurrency", "prefix", "scores"})
+# A predictor takes these among its inputs, in place of its own.
+_OVERRIDES = ("lm", "config", "demos", "signature")
+
+
+def setup_of(
+    program: dspy.Module, options: Options, inputs: Mapping[str, Any], imposed: dspy.BaseLM | None = None
+) -> dict[str, str]:
+    """`imposed` is the model that an enclosing `SelfConsistent` gives this sample, if it gives one."""
+    modules: list[Any] = [module for _, module in program.named_sub_modules()]
+    predictors = [one for one in modules if isinstance(one, dspy.Predict)]
+    lms = options.lms or [imposed or one.lm or dspy.settings.lm for one in predictors] or [dspy.settings.lm]
+    parts = {
+        "the model": [behaviour([unwrapped(lm) for lm in lms]), [settings(one.config) for one in predictors]],
+        "the adapter": behaviour(unwrapped(_get_adapter())),
+        "the prompt": [_prompt(one) for one in predictors],
+        "the demos": [one.demos for one in predictors],
+        "the program": [_module(one) for one in modules],
+        "the call's overrides": [name for name in _OVERRIDES if name in inputs],
+        "sc-modules' own signals or weights": _library(),
+    }
+    parts |= {f"the option {name}": value for name, value in _options(options).items() if name != "lms"}
+    return {name: digest(value) for name, value in parts.items()}
+
+
+def changes(before: Mapping[str, str], now: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(name for name in {**before, **now} if before.get(name) != now.get(name))
+
+
+def _options(options: Options) -> dict[str, Any]:
+    """Unset ones are left out, so that a release can add an option and leave calibrations standing."""
+    return {
+        name: behaviour(value)
+        for name, value in options
+        if name not in _COSMETIC_OPTIONS and value not in (None, (), [])
+    }
+
+
+def _prompt(predictor: Any) -> object:
+    signature = predictor.signature
+    fields = [
+        (name, _schema(field.annotation), field.json_schema_extra, field.is_required() or field.default)
+        for name, field in signature.fields.items()
+    ]
+    return signature.instructions, fields, predictor.fields
+
+
+def _module(module: Any) -> object:
+    kind = type(module)
+    if isinstance(options := vars(module).get("options"), Options):
+        return _options(options), vars(module).get("calibration")
+    if kind.__module__.startswith("dspy."):
+        return kind.__name__
+    scalars = {name: one for name, one in arguments(module).items() if isinstance(one, str | int | float)}
+    return scalars, code_of(getattr(kind, "forward", None)), code_of(getattr(kind, "aforward", None))
+
+
+def _schema(annotation: Any) -> str:
+    try:
+        return _remembered_schema(annotation)
+    except TypeError:
+        return _remembered_schema.__wrapped__(annotation)
+
+
+@lru_cache(1024)
+def _remembered_schema(annotation: Any) -> str:
+    try:
+        return digest(TypeAdapter(annotation).json_schema())
+    except Exception:
+        return str(getattr(annotation, "__name__", ""))
+
+
+@cache
+def _library() -> str:
+    """The defaults, and what they make of one vote as it grows."""
+    samples = [
+        Sample({"answer": answer}, mean_logprob=-0.1 * at, output_tokens=40 * 3**at)
+        for at, answer in enumerate([7, 7, 8, 7, 9, 7])
+    ]
+    tallies = [count(samples[:size], ByEvidence()) for size in range(1, len(samples) + 1)]
+    values = [{one.name: round(one.value, 6) for one in signals(tally)} for tally in tallies]
+    return digest([default_model(), values, [Settled().more(tally) for tally in tallies]])
