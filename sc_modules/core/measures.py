@@ -41,7 +41,7 @@ def bins_of(chances: ArrayLike) -> NDArray[intp]:
     """Which of ten equal bins each chance is in. A chance on an edge, such as 3/10, is in the upper bin."""
     import numpy as np
 
-    return np.minimum((np.asarray(chances, dtype=float) * BINS + 1e-9).astype(np.intp), BINS - 1)
+    return np.asarray(np.minimum(np.asarray(chances, dtype=float) * BINS + 1e-9, BINS - 1), dtype=np.intp)
 
 
 def calibration_error(right: ArrayLike, chances: ArrayLike) -> float:
@@ -69,3 +69,13 @@ def bootstrap(measure: Callable[..., float], *columns: ArrayLike, resamples: int
     picks = (draws.integers(questions, size=questions) for _ in range(resamples))
     low, high = np.nanpercentile([measure(*(array[pick] for array in arrays)) for pick in picks], [2.5, 97.5])
     return Interval(value, float(low), float(high))
+
+
+def wilson(hits: float, total: float) -> Interval:
+    """A share with its Wilson interval, which, unlike a resampled one, has a width at 0 and at 1."""
+    if not total:
+        return Interval(math.nan, math.nan, math.nan)
+    z = 1.96
+    centre = (hits + z**2 / 2) / (total + z**2)
+    half = z * math.sqrt(hits * (total - hits) / total + z**2 / 4) / (total + z**2)
+    return Interval(hits / total, max(centre - half, 0), min(centre + half, 1))

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from sc_modules.core.measures import auroc, bootstrap, calibration_error
+from sc_modules.core.measures import auroc, bootstrap, calibration_error, wilson
 
 
 @pytest.mark.parametrize(
@@ -31,3 +31,7 @@ def test_an_interval_resamples_questions_and_not_their_replays():
     once = bootstrap(lambda column: column.mean(), right)
     assert once == pytest.approx((0.5, 0.4, 0.6), abs=0.02)
     assert bootstrap(lambda column: column.mean(), [[one] * 10 for one in right]) == once
+
+
+def test_a_share_of_none_still_has_an_interval():
+    assert wilson(0, 10) == pytest.approx((0, 0, 0.2775), abs=1e-4)

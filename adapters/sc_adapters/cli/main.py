@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from sc_adapters.cli import ask
+from sc_adapters.cli import ask, bench
 from sc_modules.core.text import one_line
 
 _FAILED = 2
@@ -16,7 +16,9 @@ _INTERRUPTED = 130
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="selfconsistent", description="Know when not to trust a model.")
     parser.add_argument("--traceback", action="store_true", help="show where an error came from")
-    ask.add_to(parser.add_subparsers(title="commands", metavar="COMMAND", required=True))
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    ask.add_to(commands)
+    bench.add_to(commands)
     options = parser.parse_args(arguments)
     try:
         status: int = options.run(options)
