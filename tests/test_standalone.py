@@ -39,7 +39,7 @@ def test_a_report_with_scores_round_trips():
     [
         ([], {}, "at least one"),
         ("AAB", {}, "a list"),
-        (["A"], {"voter": "best"}, "one of majority, ppl"),
+        (["A"], {"voter": "best"}, "one of evidence, majority"),
         (["A"], {"scores": ["entropy", "entropy"]}, "same name"),
         (["A"], {"compare": str.lower}, "ByKey"),
         (["A"], {"min_confidence": 2}, "min_confidence"),

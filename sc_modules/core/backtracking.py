@@ -10,7 +10,7 @@ from sc_modules.core.steps.verifier import Verdict
 from sc_modules.core.voting import Tally
 
 Trigger: TypeAlias = Literal["refuted", "disputed"]
-Outcome: TypeAlias = Literal["repaired", "improved", "no better", "failed"]
+Outcome: TypeAlias = Literal["repaired", "improved", "no better", "failed", "reproduced", "not reproduced"]
 
 DEFAULT_TRIGGER: Trigger = "refuted"
 DEFAULT_LIMIT = 4
@@ -22,6 +22,8 @@ class Cut(NamedTuple):
     step: int
     reason: str
     kept: tuple[str, ...]
+    is_probe: bool = False
+    """Whether it only tests the sample, which stays as it is."""
 
 
 class Attempt(NamedTuple):
@@ -63,6 +65,7 @@ class Backtracking:
         leading = [group.members for group in answers.groups if len(group.members) == most]
         if not leading or any(self._flaw(answers.samples[at]) is None for group in leading for at in group):
             return []
+        attempts = [attempt for attempt in attempts if not attempt.cut.is_probe]
         tries = Counter(attempt.cut.sample for attempt in attempts)
         owners = {attempt.cut.kept: attempt.cut.sample for attempt in attempts}
         cuts = []

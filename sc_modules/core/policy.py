@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from sc_modules.core.backtracking import Attempt, Backtracking, Cut
-from sc_modules.core.confidence import Estimator, default_model
+from sc_modules.core.confidence import UNCONFIRMED, Estimator, default_model
+from sc_modules.core.probing import probes
 from sc_modules.core.stopping import StoppingRule
 from sc_modules.core.voting import Tally
 
-StopReason = Literal["settled", "max_samples", "max_total_tokens", "max_seconds", "error"]
+StopReason = Literal["settled", "gave up", "max_samples", "max_total_tokens", "max_seconds", "error"]
 
 # Sizes the first wave under a token cap, before any sample has been measured.
 _ASSUMED_SAMPLE_TOKENS = 4096
+_VIEW_SAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Evidence:
     """Samples that the driver can't continue."""
     unjudged: Collection[int] = ()
     """Samples whose steps a judge has yet to see."""
+    awaits_second_view: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,11 @@ class Judge:
 
 
 @dataclass(frozen=True)
+class TakeSecondView:
+    samples: int
+
+
+@dataclass(frozen=True)
 class Stop:
     reason: StopReason
 
@@ -59,8 +67,9 @@ class Policy:
     stop: StoppingRule
     backtracking: Backtracking | None = None
     estimator: Estimator = field(default_factory=default_model)
+    reuse_prefixes: bool = False
 
-    def next_move(self, evidence: Evidence) -> Draw | Continue | Judge | Stop:
+    def next_move(self, evidence: Evidence) -> Draw | Continue | Judge | TakeSecondView | Stop:
         if evidence.halted:
             return Stop(evidence.halted)
         if self.backtracking:
@@ -68,19 +77,29 @@ class Policy:
             if cuts := cuts[: _affordable(evidence, len(cuts))]:
                 return Continue(cuts)
         move = self._draw(evidence)
-        # A judge costs a request, so it sees only a path that is about to be returned.
-        winner = next((group.members[0] for group in evidence.tally.groups), -1)
-        return Judge(winner) if isinstance(move, Stop) and winner in evidence.unjudged else move
+        if isinstance(move, Stop):
+            return self._confirmation(evidence) or move
+        cuts = probes(evidence.tally, evidence.attempts, evidence.fixed) if self.reuse_prefixes else []
+        return Continue(cuts[: _affordable(evidence, len(cuts))]) if cuts else move
+
+    def _confirmation(self, evidence: Evidence) -> Judge | TakeSecondView | None:
+        """These cost requests, so they are kept for an answer that is about to be returned."""
+        tally = evidence.tally
+        if tally.groups and (winner := tally.groups[0].members[0]) in evidence.unjudged:
+            return Judge(winner)
+        if evidence.awaits_second_view and self.estimator.estimate(tally).chance > UNCONFIRMED:
+            return TakeSecondView(_VIEW_SAMPLES)
+        return None
 
     def _draw(self, evidence: Evidence) -> Draw | Stop:
-        drawn = len(evidence.tally.samples)
-        wanted = max(self.min_samples - drawn, self.stop.more(evidence.tally)) or self._to_pass(
-            evidence.tally
-        )
-        if wanted <= 0:
+        tally, drawn = evidence.tally, len(evidence.tally.samples)
+        wanted = max(self.min_samples - drawn, self.stop.more(tally)) or self._to_pass(tally)
+        if wanted <= 0 and tally.has_lead and self.estimator.estimate(tally).chance >= UNCONFIRMED:
             return Stop("settled")
         if drawn >= self.max_samples:
             return Stop("max_samples")
+        if wanted <= 0:
+            return Stop("gave up")
         size = _affordable(evidence, min(wanted, self.max_samples - drawn))
         return Draw(size) if size else Stop("max_total_tokens")
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sc_modules.core.answers import Comparer
-from sc_modules.core.backtracking import Attempt, Cut
+from sc_modules.core.backtracking import Attempt, Cut, Outcome
 from sc_modules.core.confidence import UNCONFIRMED
 from sc_modules.core.review import Review
 from sc_modules.core.samples import Sample
@@ -22,9 +22,16 @@ class Poll:
     answers: Tally = field(default_factory=lambda: count([]))
     """The same samples, grouped as if none had been discredited."""
     attempts: list[Attempt] = field(default_factory=list)
+    second_view: Sequence[Sample] | None = None
+    """None until it has been taken."""
+    _types: Mapping[str, object] | None = None
 
     def recount(self, samples: Sequence[Sample], types: Mapping[str, object] | None = None) -> None:
         """One path for each independent sample: a continuation stands in place of what it continues."""
+        self._types, samples = types, list(samples)
+        for cut, original, _, outcome in self.attempts:
+            if cut.is_probe and outcome != "failed" and samples[cut.sample].steps == original.steps:
+                samples[cut.sample] = replace(samples[cut.sample], reproduced=outcome == "reproduced")
         if self.review:
             samples = self.review.among_each_other(samples)
         self.tally = self.answers = count(samples, self.voter, self.compare, types, self.question)
@@ -36,13 +43,33 @@ class Poll:
         """Whether the continuation should take its sample's place, judged against the same others."""
         others = list(self.tally.samples)
         original = others.pop(cut.sample)
+        if cut.is_probe:
+            outcome: Outcome = "reproduced" if self._agreeing(original, [continuation]) else "not reproduced"
+            self.attempts.append(
+                Attempt(cut, original, continuation, "failed" if continuation.failure else outcome)
+            )
+            return False
         if self.review:
             continuation = self.review.among(continuation, others)
         self.attempts.append(attempt := Attempt.of(cut, original, continuation))
         return attempt.is_kept
 
+    def weigh_second_view(self) -> None:
+        """It can only take confidence away: most of its samples must give the winning answer."""
+        if not (winner := self.tally.winner):
+            return
+        views = self.second_view or ()
+        if 2 * (agreeing := self._agreeing(winner, views)) <= len(views):
+            self.doubt(f"In the second view, {agreeing} of {len(views)} samples gave this answer.")
+
+    def _agreeing(self, sample: Sample, others: Sequence[Sample]) -> int:
+        groups = count(
+            [replace(sample, failure=None), *others], None, self.compare, self._types, self.question
+        ).groups
+        return next(len(group.members) - 1 for group in groups if 0 in group.members)
+
     def doubt(self, why: str) -> None:
-        """Keep the vote from passing, because a check that was asked for couldn't be made."""
+        """Keep the vote from passing, because a check that was asked for didn't confirm it."""
         samples = tuple(replace(one, trust=min(one.trust, UNCONFIRMED)) for one in self.tally.samples)
         self.tally = replace(self.tally, samples=samples, notes=(*self.tally.notes, why))
 

@@ -6,7 +6,9 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, model_validator
 
 from sc_modules.core.backtracking import Attempt, Outcome
+from sc_modules.core.calibration import Guarantee
 from sc_modules.core.confidence import Estimator, Reason
+from sc_modules.core.pages import report_html
 from sc_modules.core.policy import StopReason
 from sc_modules.core.poll import Poll
 from sc_modules.core.samples import Failure, Sample
@@ -100,6 +102,9 @@ class Report(BaseModel, frozen=True):
     hallucination: bool
     reasons: tuple[Reason, ...] = ()
     """What made the confidence what it is."""
+    guarantee: Guarantee | None = None
+    """What `calibrate` showed of the flag. None unless that still holds for this call."""
+    changed_since_calibration: tuple[str, ...] = ()
     votes: tuple[Vote, ...]
     """One for each distinct answer, the winner first."""
     agreement: dict[str, float]
@@ -111,6 +116,7 @@ class Report(BaseModel, frozen=True):
     returned: int | None
     """The position of the sample whose outputs were returned. None if no sample gave an answer."""
     backtracks: tuple[Backtrack, ...] = ()
+    second_view: tuple[SampleRecord, ...] = ()
     stopped: StopReason
     cost: Cost
     scores: dict[str, float] = {}
@@ -161,6 +167,7 @@ class Report(BaseModel, frozen=True):
             samples=samples,
             returned=poll.returned,
             backtracks=tuple(map(Backtrack.of, poll.attempts)),
+            second_view=tuple(map(SampleRecord.of, poll.second_view or ())),
             stopped=stopped,
             cost=cost,
             scores=measured,
@@ -182,6 +189,9 @@ class Report(BaseModel, frozen=True):
 
     def __str__(self) -> str:
         return summary(self)
+
+    def _repr_html_(self) -> str:
+        return report_html(self)
 
     def __repr__(self) -> str:
         # A prediction prints its fields' reprs, and every rationale in full would bury the answer.

@@ -49,6 +49,8 @@ class Sample:
     steps: tuple[str, ...] = ()
     """The rationale, split. If it is empty, the rationale is split when it is checked."""
     check: StepCheck | None = None
+    reproduced: bool | None = None
+    """Whether regenerating its last steps gave the same answer. None if that wasn't tried."""
     claims: tuple["Claim", ...] = ()
     """The answer's claims, as checked against the sources."""
 

@@ -10,12 +10,15 @@ if TYPE_CHECKING:
     from sc_modules.core.report import Report
 
 _MOST_SHOWN = 8
+_LEAST_EFFECT = 0.1
 
 
 def summary(report: "Report") -> str:
     verdict, relation = ("FLAGGED", "is below") if report.hallucination else ("Not flagged", "meets")
     lines = [
         f"{verdict}: confidence {report.confidence:.2f} {relation} {report.min_confidence:.2f}",
+        *_guarantee(report),
+        *_reasons(report),
         *_votes(report),
         *_doubts(report),
         *_backtracks(report),
@@ -24,6 +27,21 @@ def summary(report: "Report") -> str:
         lines.append("Scores: " + ", ".join(f"{name} {value:.2f}" for name, value in report.scores.items()))
     lines += [one_line(note, 300) for note in report.notes]
     return "\n".join([*lines, f"Stopped: {report.stopped}. Cost: {report.cost}"])
+
+
+def _guarantee(report: "Report") -> Iterator[str]:
+    if report.guarantee:
+        yield f"Guarantee: {report.guarantee}"
+    if changed := report.changed_since_calibration:
+        yield f"No guarantee. Changed since calibration: {one_line(', '.join(changed), 400)}"
+
+
+def _reasons(report: "Report") -> Iterator[str]:
+    telling = sorted(report.reasons[1:], key=lambda reason: -abs(reason.effect))
+    if telling := [reason for reason in telling if abs(reason.effect) >= _LEAST_EFFECT]:
+        yield "Why: " + "; ".join(
+            f"{one_line(reason.text, 100)} ({reason.effect:+.1f})" for reason in telling
+        )
 
 
 def _votes(report: "Report") -> Iterator[str]:
@@ -43,8 +61,6 @@ def _votes(report: "Report") -> Iterator[str]:
 
 
 def _doubts(report: "Report") -> Iterator[str]:
-    if (trust := min((sample.trust for sample in report.samples), default=1)) < 1:
-        yield f"An inner vote or a missing confirmation holds confidence as low as {trust:.2f}"
     if report.returned is None:
         return
     returned = report.samples[report.returned]

@@ -9,18 +9,21 @@ from typing import TypeVar
 import dspy
 
 from sc_modules.core.backtracking import Cut
-from sc_modules.core.policy import Continue, Draw, Evidence, Judge, Stop, StopReason
+from sc_modules.core.calibration import Calibration
+from sc_modules.core.confidence import UNCONFIRMED
+from sc_modules.core.policy import Continue, Draw, Evidence, Judge, Stop, StopReason, TakeSecondView
 from sc_modules.core.poll import Poll
 from sc_modules.core.report import Report
 from sc_modules.core.review import Review
-from sc_modules.core.samples import Sample
 from sc_modules.core.voting import Tally
-from sc_modules.errors import UnusableReplyError
+from sc_modules.programs.calibration.standing import Standing
 from sc_modules.programs.checks import check_inputs, only_chooses
-from sc_modules.programs.failures import commonest_error, failure_of, is_hopeless, raise_misconfiguration
+from sc_modules.programs.failures import commonest_error, is_hopeless
 from sc_modules.programs.givens import givens
+from sc_modules.programs.judging import Judging
 from sc_modules.programs.options import Options
 from sc_modules.programs.reading import Reader
+from sc_modules.programs.second_view import input_to_reword, take_view
 from sc_modules.sampling import Job, Limits, Run, Sampler, Slots
 from sc_modules.sampling.scope import Scope
 from sc_modules.sampling.waiting import Steps, run_async, run_blocking
@@ -30,11 +33,18 @@ T = TypeVar("T")
 
 class Call:
     def __init__(
-        self, job: Job, options: Options, slots: Slots, loop: AbstractEventLoop | None = None
+        self,
+        job: Job,
+        options: Options,
+        slots: Slots,
+        loop: AbstractEventLoop | None = None,
+        calibration: Calibration | None = None,
     ) -> None:
         """`loop` is the caller's, or None if the caller can block."""
         check_inputs(job.program, job.args, job.inputs)
-        self._options, self._loop = options, loop
+        self._job, self._options, self._loop = job, options, loop
+        if options.second_view == "reworded":
+            input_to_reword(job.inputs)
         self._reader = Reader(job, options)
         inputs = (*job.args, *job.inputs.values())
         question = " ".join(value for value in inputs if isinstance(value, str))
@@ -44,10 +54,10 @@ class Call:
         self._poll.tally = Tally((), is_guessable=only_chooses(job.program))
         limits = Limits(slots, options.max_total_tokens, options.max_seconds)
         self._sampler = Sampler(job, limits, temperature=options.temperature, lms=options.lms or ())
+        self._standing = calibration and Standing.of(calibration, job, options, self._sampler.enclosing)
         self._paths: list[Run] = []
         """For each independent sample, the run that stands for it: its own, or a continuation."""
-        self._judged: dict[tuple[str, ...], str | None] = {}
-        """Steps that the judge was shown, and why it gave no verdict, if it didn't."""
+        self._judging = Judging(options.judge, review) if options.judge and review else None
 
     def run(self) -> dspy.Prediction:
         return run_blocking(self._vote())
@@ -59,7 +69,7 @@ class Call:
             await self._sampler.scope.unwind()
 
     def _vote(self) -> Steps[dspy.Prediction]:
-        policy = self._options.policy
+        policy = (self._standing.sampling(self._options) if self._standing else self._options).policy
         with ExitStack() as held:
             yield from self._sampler.open(held, self._loop)
             while True:
@@ -68,8 +78,13 @@ class Call:
                         yield from self._draw(size)
                     case Continue(cuts):
                         yield from self._backtrack(cuts)
-                    case Judge(position):
-                        yield from self._judge(self._poll.tally.samples[position])
+                    case Judge(position) if self._judging:
+                        yield from self._judging.hear(
+                            self._poll.tally.samples[position], self._sampler, self._loop
+                        )
+                    case TakeSecondView(size) if view := self._options.second_view:
+                        runs = yield from take_view(view, self._job, size, self._sampler, self._loop)
+                        self._poll.second_view = yield from self._think(partial(self._reader.views, runs))
                     case Stop(reason):
                         return self._result((yield from self._think(partial(self._report, reason))))
                 yield from self._think(self._recount)
@@ -83,8 +98,17 @@ class Call:
         halted = sampler.halted or ("error" if is_hopeless(sampler.runs, sampler.last_wave) else None)
         finished = [(at, run) for at, run in enumerate(self._paths) if not run.error]
         fixed = {at for at, run in finished if not reader.rationale(run).is_resumable}
-        unjudged = {at for at, sample in enumerate(poll.tally.samples) if self._awaits_judge(sample)}
-        return Evidence(poll.tally, poll.answers, sampler.tokens_left, halted, poll.attempts, fixed, unjudged)
+        judging, samples = self._judging, enumerate(poll.tally.samples)
+        return Evidence(
+            poll.tally,
+            poll.answers,
+            sampler.tokens_left,
+            halted,
+            poll.attempts,
+            fixed,
+            unjudged={at for at, sample in samples if judging and judging.awaits(sample)},
+            awaits_second_view=bool(self._options.second_view) and poll.second_view is None,
+        )
 
     def _draw(self, size: int) -> Steps[None]:
         yield from self._sampler.draw(size, self._loop)
@@ -107,22 +131,6 @@ class Call:
             if self._poll.offer(cut, self._reader.sample(run)):
                 self._paths[cut.sample] = run
 
-    def _awaits_judge(self, sample: Sample) -> bool:
-        return bool(self._options.judge and sample.check) and sample.steps not in self._judged
-
-    def _judge(self, sample: Sample) -> Steps[None]:
-        judge, review = self._options.judge, self._poll.review
-        assert judge
-        assert review
-        run = yield from self._sampler.consult(judge.job(review.givens, sample.steps), judge.lm, self._loop)
-        raise_misconfiguration([run])
-        self._judged[sample.steps] = failure_of(run).message if run.error else None
-        try:
-            if not run.error:
-                review.add(sample, judge.findings(run.result, sample.steps))
-        except UnusableReplyError as error:
-            self._judged[sample.steps] = str(error)
-
     def _recount(self) -> None:
         self._poll.recount([self._reader.sample(run) for run in self._paths], self._reader.types)
 
@@ -137,16 +145,12 @@ class Call:
             raise TimeoutError(f"max_seconds={options.max_seconds} ran out before any sample was drawn.")
         if not reader.outputs:
             raise commonest_error(sampler.runs)
-        winner = poll.tally.winner
-        if (
-            options.judge
-            and winner
-            and winner.check
-            and (why := self._judged.get(winner.steps, "No time was left."))
-        ):
-            poll.doubt(f"The judge gave no verdict. {why}")
+        if self._judging and poll.tally.winner and (doubt := self._judging.doubt_about(poll.tally.winner)):
+            poll.doubt(doubt)
+        if options.second_view and options.estimator.estimate(poll.tally).chance > UNCONFIRMED:
+            poll.weigh_second_view()
         not_voted = [name for name in reader.outputs[self._winner()].values if name not in reader.fields]
-        return Report.of(
+        report = Report.of(
             poll,
             options.estimator,
             options.min_confidence,
@@ -155,6 +159,7 @@ class Call:
             not_voted,
             options.scores,
         )
+        return self._standing.revised(report, poll.tally) if self._standing else report
 
     def _result(self, report: Report) -> dspy.Prediction:
         sampler, options, winner = self._sampler, self._options, self._winner()

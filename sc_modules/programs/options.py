@@ -37,6 +37,7 @@ from sc_modules.evidence import CrossEncoderEntailer
 from sc_modules.evidence.loading import require_extra
 from sc_modules.programs.judge import LanguageJudge
 from sc_modules.programs.rationales import PROOF_NAMES
+from sc_modules.programs.second_view import checked_view
 
 MOST_SAMPLES = 1024
 _DEFAULT_MIN_SAMPLES = 2
@@ -60,6 +61,8 @@ class Options(BaseModel, frozen=True, strict=True, allow_inf_nan=False):
     scores: Annotated[Sequence[InstanceOf[Score]], BeforeValidator(scores_for)]
     stop: Annotated[InstanceOf[StoppingRule], BeforeValidator(rule_for)]
     effort: Annotated[float, Field(ge=0.25, le=16)]
+    reuse_prefixes: bool
+    second_view: Annotated[Any, BeforeValidator(checked_view)]
     rationale: Sequence[str]
     sources: Sequence[str]
     check_steps: bool
@@ -94,8 +97,9 @@ class Options(BaseModel, frozen=True, strict=True, allow_inf_nan=False):
 
     @model_validator(mode="after")
     def _checks_can_run(self) -> Self:
-        if self.verifiers and not self.check_steps:
-            raise ValueError("verifiers: none would run, because check_steps is False.")
+        for option in ("verifiers", "reuse_prefixes"):
+            if getattr(self, option) and not self.check_steps:
+                raise ValueError(f"{option}: it works on steps, and check_steps is False.")
         if sum(isinstance(one, LanguageJudge) for one in self.verifiers) > 1:
             raise ValueError("verifiers: give one LanguageJudge at most.")
         if self.sources:
@@ -139,6 +143,7 @@ class Options(BaseModel, frozen=True, strict=True, allow_inf_nan=False):
             rule,
             self._backtracking,
             self.estimator,
+            self.reuse_prefixes,
         )
 
     @property

@@ -42,6 +42,10 @@ class Reader:
             self.fields, self.types = fields, finished[0].types
             self._watch.check(list(self.outputs), fields)
 
+    def views(self, runs: Sequence[Run]) -> list[Sample]:
+        self.take(runs)
+        return [self.sample(run) for run in runs]
+
     def sample(self, run: Run) -> Sample:
         if run not in self._samples:
             self._samples[run] = self._read(run)

@@ -8,12 +8,14 @@ import dspy
 
 from sc_modules.catalogue import ComparerChoice, ScoreChoice, VerifierChoice, VoterChoice
 from sc_modules.core.backtracking import Trigger
+from sc_modules.core.calibration import Calibration
 from sc_modules.core.confidence import DEFAULT_THRESHOLD
 from sc_modules.core.stopping import StoppingRule
 from sc_modules.programs import saving
 from sc_modules.programs.call import Call
 from sc_modules.programs.checks import check_program
 from sc_modules.programs.options import Options
+from sc_modules.programs.second_view import ViewChoice
 from sc_modules.sampling import Job, Slots
 
 
@@ -23,6 +25,8 @@ class SelfConsistent(dspy.Module):
 
     The options are described in docs/module.md.
     """
+
+    calibration: Calibration | None = None
 
     def __init__(
         self,
@@ -43,6 +47,8 @@ class SelfConsistent(dspy.Module):
         scores: ScoreChoice = (),
         stop: str | StoppingRule = "settled",
         effort: float = 1.0,
+        reuse_prefixes: bool = False,
+        second_view: ViewChoice | None = None,
         rationale: str | Sequence[str] = (),
         sources: str | Sequence[str] = (),
         check_steps: bool = True,
@@ -58,11 +64,12 @@ class SelfConsistent(dspy.Module):
         self._slots = Slots(max_concurrency)
 
     def forward(self, *args: Any, **inputs: Any) -> dspy.Prediction:
-        return Call(Job(self.program, inputs, args), self.options, self._slots).run()
+        job = Job(self.program, inputs, args)
+        return Call(job, self.options, self._slots, calibration=self.calibration).run()
 
     async def aforward(self, *args: Any, **inputs: Any) -> dspy.Prediction:
         job = Job(self.program, inputs, args)
-        return await Call(job, self.options, self._slots, asyncio.get_running_loop()).arun()
+        return await Call(job, self.options, self._slots, asyncio.get_running_loop(), self.calibration).arun()
 
     # DSPy skips a compiled module inside another, so these go to the program itself.
 
@@ -73,7 +80,10 @@ class SelfConsistent(dspy.Module):
         return self.program.get_lm()
 
     def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
-        return saving.wrap(self.program.dump_state(json_mode=json_mode))
+        return saving.dump(self, json_mode)
 
     def load_state(self, state: dict[str, Any], *, allow_unsafe_lm_state: bool = False) -> None:
-        self.program.load_state(saving.unwrap(state), allow_unsafe_lm_state=allow_unsafe_lm_state)
+        saving.load(self, state, allow_unsafe_lm_state)
+
+    def named_parameters(self) -> list[tuple[str, Any]]:
+        return saving.parameters(self)

@@ -116,9 +116,11 @@ class Sampler:
             wave[-1].output_tokens = round(share * run.output_tokens)
         return self._run_aside(wave, loop)
 
-    def consult(self, job: Job, lm: dspy.BaseLM | None, loop: AbstractEventLoop | None) -> Steps[Run]:
-        """Run another program, within this call's caps and cost."""
-        return (yield from self._run_aside([Run(job, (), lm or self._lm(0))], loop))[0]
+    def consult(
+        self, job: Job, lm: dspy.BaseLM | None, loop: AbstractEventLoop | None, size: int = 1
+    ) -> Steps[list[Run]]:
+        """Run another program, model or input, within this call's caps and cost."""
+        return self._run_aside([Run(job, (), lm or self._lm(number)) for number in range(size)], loop)
 
     def _run_aside(self, wave: list[Run], loop: AbstractEventLoop | None) -> Steps[list[Run]]:
         for number, run in enumerate(wave, len(self._asides) + 1):

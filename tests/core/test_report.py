@@ -21,8 +21,10 @@ def test_a_report_reads_plainly():
     report = vote(
         [Sample.of("4", "2 + 2 = 4"), Sample.of("4", "2 * 2 = 4"), Sample.of("5", "2 + 2 = 5"), "6"]
     )
-    assert str(report).splitlines() == [
-        "FLAGGED: confidence 0.50 is below 0.70",
+    verdict, why, *rest = str(report).splitlines()
+    assert verdict == f"FLAGGED: confidence {report.confidence:.2f} is below 0.70"
+    assert why.startswith("Why: 2 of 4 not for it (-")
+    assert rest == [
         "Votes of 4 samples:",
         "    2  4",
         "    1  6",

@@ -65,7 +65,7 @@ def test_a_sound_minority_beats_a_refuted_majority():
 def test_a_slip_that_the_answer_does_not_use_costs_nothing():
     aside = RIGHT | {"reasoning": "Tickets would cost 6 * 7 = 41 dollars.\n" + RIGHT["reasoning"]}
     lm = ScriptedLM([aside])
-    result = ask(SelfConsistent(chain()), lm, question=QUESTION)
+    result = ask(exactly(3), lm, question=QUESTION)
     assert (result.hallucination, len(lm.requests)) == (False, 3)
     assert "Step 1 is refuted (the answer doesn't depend on it)" in str(result.consistency)
 
@@ -87,7 +87,7 @@ def test_samples_with_prefixes_of_their_own_are_each_repaired_in_one_wave():
             return {"reasoning": REST, "answer": "1077"}
         return WRONG | {"reasoning": next(openings) + SLIP}
 
-    result = ask(SelfConsistent(chain()), ScriptedLM(script), question=QUESTION)
+    result = ask(exactly(3), ScriptedLM(script), question=QUESTION)
     assert (result.answer, votes(result), result.consistency.cost.waves) == ("1077", [3], 2)
 
 

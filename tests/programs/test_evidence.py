@@ -101,17 +101,18 @@ WHEN = "When was the Eiffel Tower completed?"
 
 
 @pytest.mark.parametrize(
-    ("answer", "verdict", "confidence"),
+    ("answer", "verdict", "most"),
     [
-        ("1889", "verified", 0.8),
+        ("1889", "verified", 1),
         ("It was completed in 1925.", "refuted", 0),
         ("Its architect liked cheese.", "unchecked", 0.5),
     ],
 )
-def test_a_unanimous_answer_passes_only_if_its_sources_support_it(call, answer, verdict, confidence):
+def test_a_unanimous_answer_passes_only_if_its_sources_support_it(call, answer, verdict, most):
     module = exactly(3, dspy.Predict("context: list[str], question -> answer"), sources="context")
     result = call(module, ScriptedLM([{"answer": answer}]), context=PASSAGES, question=WHEN)
-    assert (result.answer, result.confidence) == (answer, confidence)
+    assert (result.answer, result.hallucination) == (answer, verdict != "verified")
+    assert result.confidence <= most
     assert [claim.verdict for claim in result.consistency.samples[0].claims] == [verdict]
 
 

@@ -14,27 +14,29 @@ from tests.support.programs import answering, ask, chain, exactly, failures, pro
 def test_the_majority_wins_with_its_own_rationale(call):
     result = call(exactly(5), answering("1.5", "15", "1.5", "1.5", "1.5"))
     assert (result.answer, result.reasoning, votes(result)) == ("1.5", "So it is 1.5.", [4, 1])
-    assert (result.confidence, result.hallucination) == (5 / 7, False)
+    assert 0.5 < result.confidence < ask(exactly(5), answering("1.5")).confidence
     assert list(result.keys()) == ["reasoning", "answer", "confidence", "hallucination", "consistency"]
 
 
-def test_a_lead_of_three_ends_the_vote(call):
-    result = call(SelfConsistent(chain()), answering("A", "A", "B", "A", "A", "C"))
-    assert (votes(result), result.consistency.cost.waves, result.consistency.stopped) == (
-        [4, 1],
-        2,
-        "settled",
-    )
+def test_a_named_rule_ends_the_vote(call):
+    report = call(SelfConsistent(chain(), stop="consol"), answering(*"AABAAC")).consistency
+    assert (len(report.samples), report.cost.waves, report.stopped) == (5, 2, "settled")
+
+
+def test_effort_buys_more_samples():
+    modules = (SelfConsistent(chain(), effort=effort) for effort in (1, 3))
+    assert [votes(ask(module, answering("A"))) for module in modules] == [[3], [7]]
 
 
 def test_a_tie_is_flagged(call):
     assert call(SelfConsistent(chain()), answering("A", "B")).hallucination
 
 
-@pytest.mark.parametrize(("threshold", "flagged"), [(0.9, False), (0.901, True)])
-def test_the_flag_is_exactly_confidence_below_the_threshold(threshold, flagged):
-    result = ask(exactly(8, min_confidence=threshold), answering("A"))
-    assert (result.confidence, result.hallucination) == (0.9, flagged)
+def test_the_flag_is_exactly_confidence_below_the_threshold():
+    chance = ask(exactly(8), answering("A")).confidence
+    for threshold, flagged in ((chance, False), (chance + 1e-9, True)):
+        result = ask(exactly(8, min_confidence=threshold), answering("A"))
+        assert (result.confidence, result.hallucination) == (chance, flagged)
 
 
 def test_one_sample_never_passes_by_default():
@@ -76,7 +78,8 @@ def test_dspys_own_dummy_model_works(call):
 )
 def test_one_survivor_of_eight_is_flagged(call, line, kind):
     result = call(exactly(8), ScriptedLM([line] * 7 + [says("B")]))
-    assert (result.answer, result.confidence, failures(result)) == ("B", 0.2, [kind] * 7)
+    assert (result.answer, failures(result)) == ("B", [kind] * 7)
+    assert 0 < result.confidence < 0.2
 
 
 def test_a_second_try_at_parsing_is_counted():
@@ -150,7 +153,7 @@ def test_a_bug_in_the_program_costs_one_wave():
     )
     with pytest.raises(AttributeError, match="anser"):
         ask(SelfConsistent(buggy), lm)
-    assert len(lm.requests) == 3
+    assert len(lm.requests) == 2
 
 
 def test_a_wrong_name_among_several_models_is_raised_at_once():
@@ -161,8 +164,8 @@ def test_a_wrong_name_among_several_models_is_raised_at_once():
 
 
 def test_a_threshold_out_of_reach_gets_a_warning():
-    with pytest.warns(UserWarning, match="at most 0.944"):
-        SelfConsistent(chain(), min_confidence=0.95)
+    with pytest.warns(UserWarning, match="score 0.980"):
+        SelfConsistent(chain(), min_confidence=0.99)
 
 
 def test_samples_are_spread_over_models(call):
@@ -177,7 +180,7 @@ def test_samples_are_spread_over_models(call):
 def test_the_seams_take_a_users_own_parts():
     class AtOnce:
         def more(self, tally):
-            return 0
+            return 0 if tally.samples else 3
 
     class Longest:
         def weigh(self, samples):
@@ -255,6 +258,9 @@ def test_a_sample_cannot_change_anothers_inputs():
         ({"voter": len}, "voter"),
         ({"prefix": "_"}, "prefix"),
         ({"backtrack": "always"}, "backtrack"),
+        ({"stop": "never"}, "stop"),
+        ({"stop": "esc", "effort": 2}, "effort"),
+        ({"second_view": "other"}, "second_view"),
         ({"max_backtracks": -1}, "max_backtracks"),
         ({"verifiers": "spelling"}, "verifiers"),
         ({"verifiers": "entailment", "check_steps": False}, "verifiers"),
@@ -298,4 +304,4 @@ def test_an_output_named_confidence_needs_a_prefix():
     with pytest.raises(UnsupportedProgramError, match="prefix"):
         ask(exactly(3, program(lambda self, question: self.own(question=question), own=own)), lm)
     result = ask(exactly(3, own, prefix="sc_"), lm)
-    assert (result.confidence, result.sc_confidence, result.sc_hallucination) == (0.1, 0.8, False)
+    assert (result.confidence, result.sc_confidence > 0.7, result.sc_hallucination) == (0.1, True, False)

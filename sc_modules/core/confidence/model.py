@@ -41,8 +41,7 @@ class ConfidenceModel(BaseModel, frozen=True, allow_inf_nan=False):
         return Estimate(chance, tuple(reasons))
 
     def _bounded(self, chance: float, tally: Tally) -> tuple[float, str | None]:
-        winner, *rivals = (group.members for group in tally.groups)
-        drawn = len(tally.samples)
+        winner, drawn = tally.groups[0].members, len(tally.samples)
         bounded: tuple[float, str | None] = (chance, None)
         floor = next((floor for size, floor in _FLOORS if len(winner) == drawn >= size), 0)
         if self.has_floors and chance < floor:
@@ -54,7 +53,7 @@ class ConfidenceModel(BaseModel, frozen=True, allow_inf_nan=False):
                 "an inner vote, or a check that didn't confirm it",
             ),
         ]
-        if len(winner) <= max([1, drawn - tally.votes, *map(len, rivals)]):
+        if not tally.has_lead:
             ceilings.append((UNCONFIRMED, "it has one vote" if len(winner) == 1 else "it has no lead"))
         return min([bounded, *ceilings], key=lambda bound: bound[0])
 

@@ -1,15 +1,17 @@
 """What a tally says about its winner, as numbers that are 0 when there is nothing to say."""
 
 import math
+import re
 from collections.abc import Iterator
-from statistics import fmean, pstdev
+from statistics import fmean
 from typing import NamedTuple
 
-from sc_modules.core.text import counted
+from sc_modules.core.text import counted, estimate_tokens
 from sc_modules.core.voting import Tally
+from sc_modules.core.voting.guessing import FEWEST_WORKED_TOKENS
 
-# Brevity is no evidence: a one-word classifier isn't sure because it is short.
-_BRIEF_TOKENS = 100
+_USUAL_TOKENS, _USUAL_WORKING, _WORKING_RANGE = 100, 100, (30, 600)
+_WORKS = re.compile(r"[\d=]")
 
 
 class Signal(NamedTuple):
@@ -20,34 +22,43 @@ class Signal(NamedTuple):
 
 def signals(tally: Tally) -> list[Signal]:
     """The tally has a winner."""
-    return [*_counts(tally), *_lengths(tally), *_steps(tally)]
+    return [*_counts(tally), *_lengths(tally), *_work(tally)]
 
 
 def _counts(tally: Tally) -> Iterator[Signal]:
-    members = len(tally.groups[0].members)
-    leader, *rivals = tally.weighted_votes
+    drawn, members, answers = len(tally.samples), len(tally.groups[0].members), len(tally.groups)
     # Weight can take votes away from an answer, but can't give it more than it has.
-    rival, failed = max(rivals, default=0), len(tally.samples) - tally.votes
-    leader = min(leader, members)
-    yield Signal("votes", math.log(max(leader, 0.1)), f"{counted(members, 'vote')} for it")
-    yield Signal("rival", math.log1p(rival), "the strongest rival answer")
-    yield Signal(
-        "against",
-        math.log1p(len(tally.samples) - leader),
-        f"{len(tally.samples) - members} of {len(tally.samples)} samples don't back it",
-    )
-    yield Signal("failed", math.log1p(failed), f"{counted(failed, 'sample')} with no vote")
+    votes = min(tally.weighted_votes[0], members)
+    yield Signal("votes", math.log(max(votes, 0.1)), f"{counted(members, 'vote')} for it")
+    yield Signal("against", math.log1p(round(drawn - votes, 9)), f"{drawn - members} of {drawn} not for it")
+    yield Signal("answers", math.log(answers), f"{answers} different answers")
     yield Signal("guessable", float(tally.is_guessable), "samples could agree on it by guessing")
 
 
 def _lengths(tally: Tally) -> Iterator[Signal]:
-    lengths = [
-        math.log(max(tally.samples[at].output_tokens, _BRIEF_TOKENS) / _BRIEF_TOKENS)
-        for at in tally.groups[0].members
-    ]
-    yield Signal("length", fmean(lengths), "its samples are long")
-    yield Signal("spread", pstdev(lengths), "its samples differ in length")
+    lengths = [tally.samples[at].output_tokens for at in tally.groups[0].members]
+    longer = fmean(math.log(max(length, _USUAL_TOKENS) / _USUAL_TOKENS) for length in lengths)
+    yield Signal("length", longer, f"its samples took about {fmean(lengths):.0f} tokens")
+    # A one-word classifier isn't sure because it is brief.
+    yield Signal(
+        "brief", float(max(lengths) < FEWEST_WORKED_TOKENS), "it was given with little or no reasoning"
+    )
 
 
-def _steps(tally: Tally) -> Iterator[Signal]:
-    yield from ()
+def _work(tally: Tally) -> Iterator[Signal]:
+    backers = [tally.samples[at] for at in tally.groups[0].members]
+    workings = ("".join(filter(_WORKS.search, sample.steps)) for sample in tally.samples)
+    if sizes := [estimate_tokens(working) for working in workings if working]:
+        least, most = _WORKING_RANGE
+        longer = fmean(math.log(min(max(size, least), most) / _USUAL_WORKING) for size in sizes)
+        yield Signal(
+            "working", longer, f"the question takes {'much' if longer > 0 else 'little'} calculation"
+        )
+    if checks := [sample.check for sample in backers if sample.check]:
+        yield Signal(
+            "flow", fmean(1 - check.logical_flow for check in checks), "its steps have leaps or disputes"
+        )
+    if logprobs := [sample.mean_logprob for sample in backers if sample.mean_logprob is not None]:
+        yield Signal(
+            "logprob", max(fmean(logprobs), -2), f"its mean log-probability is {fmean(logprobs):.2f}"
+        )

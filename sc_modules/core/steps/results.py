@@ -73,6 +73,11 @@ class StepCheck(BaseModel, frozen=True):
         return fmean(edges) if edges else 0.0
 
     @property
+    def doubt(self) -> float:
+        """The chance, judging by the others, that some step is wrong."""
+        return min(1.0, math.fsum(step.doubt for step in self.steps))
+
+    @property
     def path_score(self) -> float:
         """C_step + C_logic, which equation 25 maximises."""
         return self.step_consistency + self.logical_flow

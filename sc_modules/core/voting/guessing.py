@@ -8,7 +8,7 @@ from sc_modules.core.samples import Sample
 from sc_modules.core.text import as_text
 
 _CALCULATED = re.compile(r"[\d\\]")
-_FEWEST_WORKED_TOKENS = 30
+FEWEST_WORKED_TOKENS = 30
 
 
 def is_guessable(samples: Sequence[Sample], types: Mapping[str, object]) -> bool:
@@ -17,4 +17,4 @@ def is_guessable(samples: Sequence[Sample], types: Mapping[str, object]) -> bool
     is_open = any(
         not is_choice(types.get(name)) and _CALCULATED.search(as_text(value)) for name, value in fields
     )
-    return not is_open or max(sample.output_tokens for sample in samples) < _FEWEST_WORKED_TOKENS
+    return not is_open or max(sample.output_tokens for sample in samples) < FEWEST_WORKED_TOKENS

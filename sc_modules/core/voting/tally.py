@@ -46,6 +46,12 @@ class Tally:
         return [self.votes * group.weight / total if total else 0.0 for group in self.groups]
 
     @property
+    def has_lead(self) -> bool:
+        """Whether the winner has several votes, and more than any rival and than the samples with none."""
+        winner, *rivals = [len(group.members) for group in self.groups] or [0]
+        return winner > max([1, len(self.samples) - self.votes, *rivals])
+
+    @property
     def top_counts(self) -> tuple[int, int]:
         """The sizes of the two biggest groups."""
         first, second, *_ = sorted([0, 0, *(len(group.members) for group in self.groups)], reverse=True)

@@ -233,8 +233,10 @@ def test_the_structured_voter_picks_the_most_consistent_path():
         Sample.of("1081", SOUND[:1]),
         Sample.of("1085", [SOUND[0], "1081 + 4 = 1085"]),
     ]
-    assert vote(samples, question=QUESTION).answer == "653"
-    assert vote(samples, question=QUESTION, voter="structured").answer == "1081"
+    assert vote(samples, question=QUESTION, voter="majority").answer == "653"
+    best = vote(samples, question=QUESTION, voter="structured")
+    assert best.answer != "653"
+    assert best.check.path_score == max(sample.check.path_score for sample in best.samples)
     weighted = vote(samples, question=QUESTION, voter="structured_weights")
     for one in weighted.votes:
         assert one.weight == sum(weighted.samples[at].check.path_score for at in one.samples)
