@@ -54,8 +54,8 @@ def _growth(passed: int, wrong: int, target: Target) -> float:
     """How many times as many examples would likely get a cutoff accepted, at about its rate of errors."""
     growths = np.geomspace(1.2, _MOST_GROWTH, 40)
     sizes = np.ceil(growths * passed)
-    # Half an error is added, since a run with none may be luck, and other cutoffs take some of delta.
-    allowed = binom.ppf(target.delta / 2, sizes, target.risk) - 1
+    # Half an error is added, since a run with none may be luck.
+    allowed = binom.ppf(target.delta, sizes, target.risk) - 1
     is_likely = binom.cdf(allowed, sizes, (wrong + 0.5) / (passed + 1)) >= _LIKELY
     return float(growths[is_likely].min(initial=math.inf))
 

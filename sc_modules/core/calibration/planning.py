@@ -16,9 +16,8 @@ _LAXEST = UNCONFIRMED + 0.001
 _STEPS = 40
 # With fewer examples, the differences between efforts are mostly noise.
 _FEWEST_TO_CHOOSE = 50
-_ACCURACY_SLACK = 0.01
+_ACCURACY_SLACK = 0.005
 _PASSING_SLACK = 0.05
-_FIRST_SHARE = 0.7
 
 
 class Target(NamedTuple):
@@ -35,12 +34,10 @@ class Plan(NamedTuple):
     """Those of the fitting examples, out of fold."""
     right: Sequence[bool]
 
-    def shares_of_delta(self, target: Target, tested: int) -> Floats:
-        """Most for the cutoff that is likeliest to be accepted, and the rest as insurance for the others."""
+    def sequence(self, target: Target, tested: int) -> Sequence[float]:
+        """The test ends at its first failure, so it starts at the cutoff that is likeliest to be accepted."""
         chances, _ = self._prospects(target, tested)
-        shares = (1 - _FIRST_SHARE) * (chances + 1e-12) / (chances + 1e-12).sum()
-        shares[len(chances) - 1 - chances[::-1].argmax()] += _FIRST_SHARE
-        return np.asarray(shares)
+        return self.cutoffs[len(chances) - 1 - int(chances[::-1].argmax()) :]
 
     def passing(self, target: Target, tested: int) -> float:
         """The share of answers that is expected to pass, if a cutoff is accepted whenever a laxer one is."""
@@ -51,27 +48,31 @@ class Plan(NamedTuple):
         """For each cutoff, the chance that the test accepts it, and the share of answers that it passes."""
         scores = np.array(self.scores)
         passes = scores >= np.array(self.cutoffs)[:, None]
-        passed = passes.sum(axis=1) / max(len(scores), 1)
+        seen = max(len(scores), 1)
+        passed = passes.sum(axis=1) / seen
         # Errors are too rare to count, so the model's own expectation stands in for them.
-        risks = passes @ (1 - scores) / np.maximum(passes.sum(axis=1), 1)
-        sizes = np.maximum(np.round(passed * tested), 1)
+        errors = passes @ (1 - scores)
+        # Both estimates are rough, so each is tried a standard error to either side too.
+        sides = np.array([[-1], [0], [1]])
+        risks = errors / np.maximum(passed * seen, 1) * np.exp(sides / np.sqrt(errors + 1))
+        sizes = np.round(tested * (passed + sides * np.sqrt(passed * (1 - passed) / seen))).clip(1, tested)
         allowed = binom.ppf(target.delta, sizes, target.risk) - 1
-        return binom.cdf(allowed, sizes, risks), passed
+        return binom.cdf(allowed, sizes, risks.clip(0, 1)[:, None]).mean(axis=(0, 1)), passed
 
 
 def best_plan(outcomes: Mapping[float, Sequence[Outcome]], target: Target, tested: int) -> Plan:
-    """The cheapest effort that is about as accurate, and passes about as many, as any.
+    """The cheapest effort that is about as accurate as the default, and passes about as many as any.
 
-    `outcomes` has the same examples under each effort. The first effort is the one to keep if in doubt.
+    `outcomes` has the same examples under each effort. The first effort is the default.
     """
     efforts = list(outcomes)
     if len(efforts) == 1 or len(outcomes[efforts[0]]) < _FEWEST_TO_CHOOSE:
         return _plan(efforts[0], outcomes[efforts[0]])
     plans = [_plan(effort, outcomes[effort]) for effort in efforts]
+    usual = fmean(plans[0].right)
+    plans = [plan for plan in plans if fmean(plan.right) >= usual - _ACCURACY_SLACK]
     passing = {plan.effort: plan.passing(target, tested) for plan in plans}
     plans = [plan for plan in plans if passing[plan.effort] >= max(passing.values()) - _PASSING_SLACK]
-    accuracy = max(fmean(plan.right) for plan in plans)
-    plans = [plan for plan in plans if fmean(plan.right) >= accuracy - _ACCURACY_SLACK]
     return min(plans, key=lambda plan: sum(one.tokens for one in outcomes[plan.effort]))
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-_FITTING_SHARE = 0.3
+_FITTING_SHARE = 0.2
 # A few weights gain little from more, and each of these examples costs all of max_samples.
 _MOST_FITTED = 400
 

@@ -46,11 +46,11 @@ def changes(before: Mapping[str, str], now: Mapping[str, str]) -> tuple[str, ...
 
 
 def _options(options: Options) -> dict[str, Any]:
-    """Unset ones are left out, so that a release can add an option and leave calibrations standing."""
+    """Those that are off are left out, so that adding an option leaves calibrations standing."""
     return {
         name: behaviour(value)
         for name, value in options
-        if name not in _COSMETIC_OPTIONS and value not in (None, (), [])
+        if name not in _COSMETIC_OPTIONS and value not in (None, (), []) and value is not False
     }
 
 

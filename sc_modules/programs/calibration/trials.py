@@ -1,7 +1,6 @@
 """Sample one example, and keep what calibration needs of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import dspy
@@ -55,6 +54,7 @@ def try_example(job: Job, options: Options, slots: Slots, efforts: Sequence[floa
         is_explained = failure_of(failed).kind != "error"
         return Trial(dict.fromkeys(efforts, Ending()), error=None if is_explained else error)
     _raise_outage(call.runs, has_stopped=report.stopped == "error")
+    _raise_outage(call.asides, has_stopped=False)
     endings, answers = {}, dict[tuple[Any, ...], dict[str, Any]]()
     for effort in efforts:
         poll, report = call.replayed(options, effort) if is_replayed else (call.poll, report)
@@ -85,6 +85,11 @@ class _OpenCall(Call):
         return self._sampler.runs
 
     @property
+    def asides(self) -> Sequence[Run]:
+        """Those of a judge, a second view or a backtrack."""
+        return self._sampler._asides
+
+    @property
     def poll(self) -> Poll:
         return self._poll
 
@@ -97,13 +102,12 @@ class _OpenCall(Call):
 
     def replayed(self, options: Options, effort: float) -> tuple[Poll, Report]:
         own = self._poll
-        poll = _TypedPoll(own.voter, own.compare, own.question, own.review, types=self._reader.types)
+        poll = _TypedPoll(own.voter, own.compare, own.question, own.review, _types=self._reader.types)
         return poll, replay(own.tally.samples, poll, options.model_copy(update={"effort": effort}).policy)
 
 
-@dataclass
 class _TypedPoll(Poll):
-    types: Mapping[str, object] | None = None
+    """`replay` knows no types, and a label that is taken for text is grouped and scored differently."""
 
     def recount(self, samples: Sequence[Sample], types: Mapping[str, object] | None = None) -> None:
-        super().recount(samples, types or self.types)
+        super().recount(samples, types or self._types)

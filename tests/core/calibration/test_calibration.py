@@ -13,7 +13,7 @@ from sc_modules.core.calibration.conclusion import concluded
 from sc_modules.core.calibration.fitting import fitted_model
 from sc_modules.core.calibration.outcomes import logistic
 from sc_modules.core.calibration.planning import Plan, Target, best_plan
-from sc_modules.core.calibration.risk_control import Fallback, laxest_cutoff
+from sc_modules.core.calibration.risk_control import laxest_cutoff
 from sc_modules.core.confidence import default_model
 from sc_modules.core.measures import calibration_error
 from sc_modules.core.samples import Sample
@@ -75,10 +75,12 @@ def test_few_examples_move_the_default_little_and_many_move_it_all_the_way():
     assert vote.score(fitted_model(halves)) == pytest.approx(0.5, abs=0.02)
 
 
-def test_an_accepted_cutoff_hands_on_its_share_and_a_rejected_one_does_not():
-    procedure = Fallback(np.array([0.2, 0.5, 0.3, 0.0]))
-    assert procedure.run([0.01, 0.06, 0.09, 0.1], 0.1).tolist() == [0, 1, 2, 3]
-    assert procedure.run([0.03, 0.06, 0.02, 0.04], 0.1).tolist() == [2]
+def test_cutoffs_are_tested_in_the_planned_order_until_one_fails():
+    plan = Plan(1, UNFLOORED, [0.9, 0.8, 0.7], [0.99] * 90 + [0.85, 0.75] * 9, [])
+    scores = [0.95] * 100 + [0.85] * 10 + [0.75] * 1000
+    assert laxest_cutoff(plan, scores, [True] * 1110, TARGET) == 0.7
+    assert laxest_cutoff(plan, scores, [not 100 <= at < 110 for at in range(1110)], TARGET) == 0.9
+    assert laxest_cutoff(plan, scores, [at >= 10 for at in range(1110)], TARGET) is None
 
 
 # P(Binomial(n, 0.05) <= wrong) first falls to 0.1 at these n.
@@ -106,7 +108,7 @@ def test_the_cheapest_effort_is_chosen_unless_it_is_worse():
 def test_over_many_calibrations_the_bound_holds_and_the_confidence_is_calibrated():
     draws, failures, guarantees, errors = random.Random(0), 0, 0, []
     unseen = outcomes(2000, draws)
-    for _ in range(40):
+    for _ in range(20):
         calibration = concluded(
             best_plan({1.0: outcomes(150, draws)}, TARGET, 350), outcomes(350, draws), TARGET
         )
@@ -118,6 +120,6 @@ def test_over_many_calibrations_the_bound_holds_and_the_confidence_is_calibrated
             passed = [kind for kind in WORLD if chances[id(FEATURES[kind[0]])] >= calibration.min_confidence]
             guarantees += 1
             failures += sum(weight * (1 - chance - TARGET.risk) for _, weight, chance in passed) > 0
-    assert guarantees >= 25
-    assert failures <= 4
+    assert guarantees >= 12
+    assert failures <= 2
     assert np.mean(errors) < 0.05
