@@ -11,11 +11,12 @@ import dspy
 import numpy as np
 
 from benchmarks.recordings import Recording
-from benchmarks.tasks import is_right, program, share, svamp
+from benchmarks.tasks import is_right, program, svamp
 from sc_adapters.local import LocalLM
 from sc_modules import Report, SelfConsistent
 
 RECORDING = Path(__file__).parent / "samples" / "svamp_smollm2-1.7b.jsonl.gz"
+SIZES = [1, 3, 5]
 POOL, REPLY_TOKENS, RESAMPLES = 10, 200, 2000
 METHODS = {
     "Checks alone": {"backtrack": False},
@@ -75,7 +76,10 @@ def gain(method: np.ndarray, plain: np.ndarray, column: int) -> str:
 
 def compare(replayer: Replayer, sizes: list[int]) -> None:
     plain = np.array(
-        [replayer.table(replayer.reports(max_samples=k, check_steps=False)) for k in range(1, POOL + 1)]
+        [
+            replayer.table(replayer.reports(max_samples=k, check_steps=False, voter="majority"))
+            for k in range(1, POOL + 1)
+        ]
     )
     print(
         "| Method | `max_samples` | Right | Output tokens | All tokens "
@@ -109,37 +113,19 @@ def _backtracks(reports: list[Report | None], rows: list[dict[str, str]]) -> str
     return f"{changes.total()}: {changes[1]} mended, {changes[-1]} spoilt" if changes else ""
 
 
-def flag(replayer: Replayer) -> None:
-    reports = replayer.reports(max_samples=POOL)
-    right = replayer.table(reports)[:, 0].astype(int)
-    alone = replayer.table(replayer.reports(max_samples=1, check_steps=False))[:, 0].astype(int)
-    passed = np.array([bool(report and not report.hallucination) for report in reports])
-    print("\n| Answers | Right |\n| --- | --- |")
-    for name, chosen in (
-        ("One sample", alone),
-        ("The vote", right),
-        ("Unflagged", right[passed]),
-        ("Flagged", right[~passed]),
-    ):
-        print(f"| {name} | {share(chosen.sum(), len(chosen))} |")
-    print(f"\nSamples a question: {np.mean([len(report.samples) for report in reports if report]):.1f}")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def replayer_from_arguments(description: str) -> Replayer:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path)
     parser.add_argument("--live", action="store_true")
     parser.add_argument("--recording", type=Path, default=RECORDING)
     parser.add_argument("--questions", type=int, default=100)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 3, 5])
     options = parser.parse_args()
     live = LocalLM(max_tokens=REPLY_TOKENS) if options.live else None
     replayer = Replayer(svamp(options.data, options.questions), Recording(options.recording), live)
     # Whole pools first, since one wide wave is the quickest way to record them.
     replayer.reports(min_samples=POOL, max_samples=POOL, check_steps=False)
-    compare(replayer, options.sizes)
-    flag(replayer)
+    return replayer
 
 
 if __name__ == "__main__":
-    main()
+    compare(replayer_from_arguments(__doc__), SIZES)

@@ -2,13 +2,14 @@
 
 import gzip
 import json
-import math
 import random
 import re
 from pathlib import Path
 from typing import Any
 
 import dspy
+
+from sc_modules.core.measures import wilson
 
 _NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
 
@@ -39,7 +40,5 @@ def share(hits: int, total: int) -> str:
     """A proportion with its 95% Wilson interval."""
     if not total:
         return "0 of 0"
-    z = 1.96
-    centre = (hits + z**2 / 2) / (total + z**2)
-    half = z * math.sqrt(hits * (total - hits) / total + z**2 / 4) / (total + z**2)
-    return f"{hits} of {total}, {hits / total:.0%} ({max(centre - half, 0):.0%} to {centre + half:.0%})"
+    value, low, high = wilson(hits, total)
+    return f"{hits} of {total}, {value:.0%} ({low:.0%} to {high:.0%})"

@@ -15,7 +15,8 @@ def replay(samples: Sequence[Sample], poll: Poll, policy: Policy, prompt_tokens:
     A recording can't be continued, judged or asked again, so the policy only draws.
     """
     most = min(policy.max_samples, len(samples))
-    policy = replace(policy, min_samples=min(policy.min_samples, most), max_samples=most, backtracking=None)
+    fewest = min(policy.min_samples, most)
+    policy = replace(policy, min_samples=fewest, max_samples=most, backtracking=None, reuse_prefixes=False)
     drawn = waves = 0
     while isinstance(move := policy.next_move(Evidence(poll.tally, poll.answers)), Draw):
         drawn, waves = drawn + move.samples, waves + 1

@@ -35,9 +35,11 @@ class Review:
         sample = _with_steps(sample)
         if not _is_checkable(sample):
             return sample
-        key, siblings = _key(sample), [self._path(one).readable for one in others if _is_checkable(one)]
+        others = [other for other in others if _is_checkable(other)]
+        key, siblings = _key(sample), [self._path(other).readable for other in others]
         if key not in self._checks or self._checks[key][0] != siblings:
-            self._checks[key] = siblings, self._path(sample).among(siblings)
+            backing = [_key(other)[1] for other in others].count(key[1]) if key[1] else 0
+            self._checks[key] = siblings, self._path(sample).among(siblings, 2 * backing >= len(others))
         check = self._checks[key][1]
         if (wrong := check.first_needed("refuted")) is None:
             return replace(sample, check=check)

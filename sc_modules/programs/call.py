@@ -11,6 +11,7 @@ import dspy
 from sc_modules.core.backtracking import Cut
 from sc_modules.core.calibration import Calibration
 from sc_modules.core.confidence import UNCONFIRMED
+from sc_modules.core.pages import report_html
 from sc_modules.core.policy import Continue, Draw, Evidence, Judge, Stop, StopReason, TakeSecondView
 from sc_modules.core.poll import Poll
 from sc_modules.core.report import Report
@@ -175,6 +176,7 @@ class Call:
         _keep_trace(winner)
         prediction = dspy.Prediction(self._reader.outputs[winner].values | verdict)
         prediction._completions = getattr(winner.result, "_completions", None)
+        prediction._repr_html_ = partial(report_html, report, self._reader.outputs[winner].values)
         return prediction
 
 

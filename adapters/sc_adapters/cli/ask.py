@@ -12,7 +12,9 @@ from sc_modules.core.text import printable
 # Those that are given go to SelfConsistent under the same names.
 _VOTE_OPTIONS = {
     "max_samples": (int, "the most samples to draw (16)"),
-    "min_samples": (int, "the fewest samples to draw (3)"),
+    "min_samples": (int, "the fewest samples to draw (2)"),
+    "effort": (float, "higher spends more for more certainty (1)"),
+    "max_backtracks": (int, "the most times to regenerate from a wrong step (4)"),
     "min_confidence": (float, "flag an answer whose confidence is below this (0.7)"),
     "temperature": (float, "the sampling temperature (0.7)"),
     "max_total_tokens": (int, "the most tokens to spend, input and output"),

@@ -9,6 +9,7 @@ from sc_modules.core.models import Embedder
 from sc_modules.core.steps.alignment import aligned
 from sc_modules.core.steps.circles import circles
 from sc_modules.core.steps.consensus import standings
+from sc_modules.core.steps.consensus.model import Model
 from sc_modules.core.steps.exact import EXACT_VERIFIERS
 from sc_modules.core.steps.graph import dependency_graph
 from sc_modules.core.steps.needs import needed_steps
@@ -33,6 +34,8 @@ class Checker:
     verifiers: Sequence[Verifier] = EXACT_VERIFIERS
     embedder: Embedder | None = None
     """With one, paraphrased prose is aligned too."""
+    consensus: Model | None = None
+    """In place of the weights that are shipped."""
 
 
 class Path:
@@ -41,7 +44,7 @@ class Path:
     def __init__(
         self, checker: Checker, question: str, steps: Sequence[str], answer: str | None = None
     ) -> None:
-        self._embedder, self._question, self._answer = checker.embedder, question[-LONGEST_QUESTION:], answer
+        self._checker, self._question, self._answer = checker, question[-LONGEST_QUESTION:], answer
         self.steps = tuple(steps)
         self.readable = within_limits(steps)
         self._graph = dependency_graph(self._question, self.readable)
@@ -60,10 +63,17 @@ class Path:
             )
         self._findings = [_strongest(pair) for pair in zip(self._findings, findings, strict=True)]
 
-    def among(self, others: Sequence[tuple[str, ...]]) -> StepCheck:
-        """`others` are within the limits. Only the first `MOST_OTHERS` are consulted."""
+    def among(self, others: Sequence[tuple[str, ...]], is_backed: bool = False) -> StepCheck:
+        """`others` are within the limits. If most give this path's answer, they dispute nothing in it."""
         others = [other for other in others if any(other)][:MOST_OTHERS]
-        consensus = standings(self._question, self.readable, others, self._findings)
+        consensus = standings(
+            self._question, self.readable, others, self._findings, model=self._checker.consensus
+        )
+        if is_backed:
+            consensus = [
+                one._replace(finding=None) if one.finding and one.finding.verdict == "disputed" else one
+                for one in consensus
+            ]
         matches = list(zip(*map(self._aligned, others), strict=True)) or [()] * len(self.steps)
         findings = [
             _TOO_LONG
@@ -99,7 +109,7 @@ class Path:
 
     def _aligned(self, other: tuple[str, ...]) -> list[bool | None]:
         if other not in self._alignments:
-            self._alignments[other] = aligned(self._question, self.readable, other, self._embedder)
+            self._alignments[other] = aligned(self._question, self.readable, other, self._checker.embedder)
         return self._alignments[other]
 
 

@@ -25,6 +25,7 @@ _CHOOSES = re.compile(
     re.IGNORECASE,
 )
 _RECENT_VALUES = 24
+_LARGEST = 10**100
 
 
 @dataclass
@@ -117,13 +118,13 @@ class _Known:
         pool = {
             _rough(one): one for _, one in (*givens, *latest, *zip(range(8), own - {value}, strict=False))
         }
-        target = float(value)
+        target = _rough(value)
         pairs = [
             (a, pool[wanted])
             for rough, a in pool.items()
             if rough and target
             for wanted in map(_rough, (target - rough, target + rough, target / rough, target * rough))
-            if wanted in pool
+            if wanted and wanted in pool
         ]
         return {self._values[one] for pair in pairs for one in pair if one in self._values} if pairs else None
 
@@ -139,4 +140,5 @@ class _Known:
 
 
 def _rough(value: Fraction | float) -> float:
-    return round(float(value), 6)
+    """0 for what a float can't hold, which then takes no part."""
+    return round(float(value), 6) if abs(value) < _LARGEST else 0.0

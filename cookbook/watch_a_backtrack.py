@@ -1,0 +1,14 @@
+"""Watch a wrong step be found, cut and regenerated."""
+
+import dspy
+
+from sc_adapters.local import LocalLM
+from sc_modules import SelfConsistent
+
+dspy.configure(lm=LocalLM())
+solve = SelfConsistent(dspy.ChainOfThought("question -> answer", rationale_field_type=str), max_samples=3)
+
+report = solve(question="A hall has 19 + 18 rows of 47 seats. How many seats has it?").consistency
+for cut in report.backtracks:
+    print(f"Cut at step {cut.step + 1}:\n{cut.original.check}\n{cut.outcome}:\n{cut.continuation.check}\n")
+print(report)
