@@ -11,11 +11,15 @@ if TYPE_CHECKING:
     from sc_modules.core.steps.results import StepCheck
     from sc_modules.core.steps.verifier import Finding
     from sc_modules.errors import (
+        CalibrationError,
+        MetricError,
         MissingEvidenceError,
+        StaleCalibrationWarning,
         TokenCapError,
         UnsupportedProgramError,
         UnusableReplyError,
     )
+    from sc_modules.programs.calibration.calibrate import calibrate
     from sc_modules.programs.judge import LanguageJudge
     from sc_modules.programs.self_consistent import SelfConsistent
     from sc_modules.standalone import check_steps, equivalent, vote
@@ -23,17 +27,21 @@ if TYPE_CHECKING:
 __all__ = [
     "ByComparison",
     "ByKey",
+    "CalibrationError",
     "Exact",
     "Finding",
     "LanguageJudge",
+    "MetricError",
     "MissingEvidenceError",
     "Report",
     "Sample",
     "SelfConsistent",
+    "StaleCalibrationWarning",
     "StepCheck",
     "TokenCapError",
     "UnsupportedProgramError",
     "UnusableReplyError",
+    "calibrate",
     "check_steps",
     "equivalent",
     "extract_answer",
@@ -51,6 +59,7 @@ _HOMES = (
     "standalone",
     "programs.judge",
     "programs.self_consistent",
+    "programs.calibration.calibrate",
 )
 
 if not TYPE_CHECKING:

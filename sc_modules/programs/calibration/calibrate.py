@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from os import PathLike
 from typing import TYPE_CHECKING
@@ -37,6 +37,7 @@ def calibrate(
     risk: float = 0.05,
     delta: float = 0.1,
     metric_threshold: float | None = None,
+    fit_effort: bool = True,
     checkpoint: str | PathLike[str] | None = None,
     num_threads: int = 8,
     seed: int = 0,
@@ -58,10 +59,11 @@ def calibrate(
         raise _too_few(len(distinct), risk, delta)
     result: SelfConsistent = dspy.Module.deepcopy(wrapper)
     setup = setup_of(result.program, result.options, next(iter(distinct.values())).inputs().toDict())
-    kept = Checkpoint(checkpoint, digest([setup, seed]))
+    efforts = EFFORTS if fit_effort and is_effort_open(result.options) else [result.options.effort]
+    kept = Checkpoint(checkpoint, digest([setup, efforts, seed]))
     survey = Survey(result, Grader(metric, metric_threshold), kept, num_threads, progress)
     try:
-        calibration, remedies = _learn(survey, distinct, risk, delta, seed)
+        calibration, remedies = _learn(survey, distinct, efforts, risk, delta, seed)
     except BaseException as error:
         error.add_note(f"The finished examples are kept in {kept.path}. Call calibrate again to resume.")
         raise
@@ -76,17 +78,17 @@ def calibrate(
 
 
 def _learn(
-    survey: Survey, examples: Examples, risk: float, delta: float, seed: int
+    survey: Survey, examples: Examples, efforts: Sequence[float], risk: float, delta: float, seed: int
 ) -> "tuple[Calibration, Remedies | None]":
     from sc_modules.core.calibration.conclusion import concluded, remedies
     from sc_modules.core.calibration.planning import Target, best_plan
 
-    options, target, entries = survey.module.options, Target(risk, delta), survey.checkpoint.entries
+    target, entries = Target(risk, delta), survey.checkpoint.entries
     tested = {key: entry for key, entry in entries.items() if entry.part == "test"}
     fitted = (entries.keys() - tested.keys()) & examples.keys()
     size = fitting_size(len(examples), risk, delta, paid_for=len(fitted))
     fitting, test = split(examples, size, seed, fitted, tested)
-    outcomes = survey.outcomes("fitting", fitting, EFFORTS if is_effort_open(options) else [options.effort])
+    outcomes = survey.outcomes("fitting", fitting, efforts)
     # Another effort would mean paying for the test again.
     if paid := next((tested[key].endings[0][0] for key in test if key in tested), None):
         outcomes = {paid: outcomes[paid]}
