@@ -27,12 +27,13 @@ def curve(replayer: Replayer) -> None:
     for name, options in METHODS.items():
         reports = replayer.reports(**{"max_samples": POOL} | options)
         right, output, total = replayer.table(reports).T
-        chances, rounds = np.array([(one.confidence, one.cost.waves) if one else (0, 1) for one in reports]).T
+        found = [(one.confidence, one.cost.waves) if one else (0, 1) for one in reports]
+        chances, rounds = np.array(found).T
         baseline = right if baseline is None else baseline
         gain, low, high = bootstrap(np.mean, 100 * (right - baseline))
         print(
-            f"| {name} | {right.mean():.0%} | {gain:+.0f} ({low:+.0f} to {high:+.0f}) | {output.mean():.0f} | "
-            f"{total.mean():.0f} | {rounds.mean():.1f} | {auroc(right, chances):.2f} | "
+            f"| {name} | {right.mean():.0%} | {gain:+.0f} ({low:+.0f} to {high:+.0f}) | "
+            f"{output.mean():.0f} | {total.mean():.0f} | {rounds.mean():.1f} | {auroc(right, chances):.2f} | "
             f"{calibration_error(right, chances):.2f} |",
             flush=True,
         )

@@ -1,18 +1,18 @@
 """Which steps each step builds on, and which of them the answer needs."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import islice
 
 from sc_modules.core.steps.exact.calculations import calculations
 from sc_modules.core.steps.mentions import mentions
 from sc_modules.core.steps.prose import content_words
 
 # What anyone knows without being told: units, the calendar, percentages.
-_COMMON = frozenset(
-    map(Fraction, (0, 1, 2, 3, 4, 5, 7, 10, 12, 16, 24, 30, 31, 52, 60, 100, 180, 360, 365, 1000))
-)
+_COMMON = frozenset({0, 1, 2, 3, 4, 5, 7, 10, 12, 16, 24, 30, 31, 52, 60, 100, 180, 360, 365, 1000})
 _CITATION = re.compile(r"\b(?:by|from|in|using|of|see|and) steps? (\d{1,4})\b", re.IGNORECASE)
 _DEFINITION = re.compile(r"(?<![\w\\^*/+-])(?<![*/+-] )([A-Za-z](?:_\{?\w{1,8}\}?)?) ?=")
 _SYMBOL = re.compile(r"(?<![A-Za-z\\'])(?!a [a-z]{2}|[AI] [a-z]{2})[A-Za-z](?:_\{?\w{1,8}\}?)?(?![A-Za-z'])")
@@ -25,7 +25,7 @@ _CHOOSES = re.compile(
     re.IGNORECASE,
 )
 _RECENT_VALUES = 24
-_LARGEST = 10**100
+_PLACES = 9
 
 
 @dataclass
@@ -33,11 +33,11 @@ class Node:
     uses: set[int] = field(default_factory=set)
     cites: set[int] = field(default_factory=set)
     """Steps that it names, later ones too."""
-    results: set[Fraction] = field(default_factory=set)
+    results: set[float] = field(default_factory=set)
     """The values that it calculates."""
-    assumed: set[Fraction] = field(default_factory=set)
+    assumed: set[float] = field(default_factory=set)
     """The values that it takes from nowhere."""
-    values: set[Fraction] = field(default_factory=set)
+    values: set[float] = field(default_factory=set)
     leap: bool = False
 
 
@@ -59,9 +59,9 @@ class _Known:
     """The givens, and for each value, symbol and word the latest step to establish it."""
 
     def __init__(self, question: str) -> None:
-        self._given = dict.fromkeys(value for one in mentions(question) for value in one.readings)
+        self._given = dict.fromkeys(rough(value) for one in mentions(question) for value in one.readings)
         self._given_words = content_words(question)
-        self._values: dict[Fraction, int] = {}
+        self._values: dict[float, int] = {}
         self._names: dict[str, int] = {}
         self._unused: set[int] = set()
         self._count = 0
@@ -88,44 +88,38 @@ class _Known:
 
     def _follow_values(self, step: str, node: Node) -> None:
         stated = calculations(step)
-        node.results = {one.stated for one in stated}
-        operands = {operand for one in stated for operand in one.operands}
-        new = set(node.results)
+        node.results = {rough(one.stated) for one in stated}
+        operands = {rough(operand) for one in stated for operand in one.operands}
+        new, seen = set(node.results), set()
         for mention in mentions(step):
-            node.values.add(mention.value)
-            readings = {*mention.readings, -mention.value}
-            if readings & node.results and not readings & operands:
+            value = rough(mention.value)
+            if (value, mention.percent) in seen:
                 continue
-            if sources := [self._values[value] for value in readings if value in self._values]:
+            seen.add((value, mention.percent))
+            node.values.add(value)
+            readings = {value, -value, *map(rough, mention.readings[1:])}
+            is_result = not readings.isdisjoint(node.results)
+            if is_result and readings.isdisjoint(operands):
+                continue
+            if sources := [self._values[one] for one in readings if one in self._values]:
                 node.uses.update(sources)
-            elif not (
-                mention.worded or readings & node.results or any(one in self._given for one in readings)
-            ):
-                new.add(mention.value)
-                if (origin := self._derivation(mention.value, node.values)) is not None:
+            elif not (mention.worded or is_result) and self._given.keys().isdisjoint(readings):
+                new.add(value)
+                if (origin := self._derivation(value, node.values)) is not None:
                     node.uses |= origin
                 else:
-                    node.assumed.add(mention.value)
+                    node.assumed.add(value)
         node.leap = bool(node.assumed - _COMMON)
-        for value in new:
+        for value in sorted(new):
             self._values.pop(value, None)
             self._values[value] = self._count
 
-    def _derivation(self, value: Fraction, own: Set[Fraction]) -> set[int] | None:
+    def _derivation(self, value: float, own: Set[float]) -> set[int] | None:
         """The steps whose values give this one by one unwritten operation, if any do."""
-        latest = zip(range(_RECENT_VALUES), reversed(self._values), strict=False)
-        givens = zip(range(_RECENT_VALUES), self._given, strict=False)
-        pool = {
-            _rough(one): one for _, one in (*givens, *latest, *zip(range(8), own - {value}, strict=False))
-        }
-        target = _rough(value)
-        pairs = [
-            (a, pool[wanted])
-            for rough, a in pool.items()
-            if rough and target
-            for wanted in map(_rough, (target - rough, target + rough, target / rough, target * rough))
-            if wanted and wanted in pool
-        ]
+        sources = (self._given, reversed(self._values), own)
+        pool = {one for source in sources for one in islice(source, _RECENT_VALUES)} - {value, 0}
+        partners = ((a, (value - a, value + a, value / a, value * a)) for a in pool)
+        pairs = [(a, b) for a, wanted in partners for exact in wanted if (b := round(exact, _PLACES)) in pool]
         return {self._values[one] for pair in pairs for one in pair if one in self._values} if pairs else None
 
     def _follow_names(self, step: str, node: Node) -> None:
@@ -139,6 +133,9 @@ class _Known:
         self._names |= dict.fromkeys(defined | (words - self._given_words), self._count)
 
 
-def _rough(value: Fraction | float) -> float:
-    """0 for what a float can't hold, which then takes no part."""
-    return round(float(value), 6) if abs(value) < _LARGEST else 0.0
+def rough(value: Fraction) -> float:
+    """Floats are quick to look up. Values that they confuse only add edges, which errs towards "needed"."""
+    try:
+        return round(value.numerator / value.denominator, _PLACES)
+    except OverflowError:
+        return math.inf

@@ -18,6 +18,8 @@ _CARDINAL = (
 )
 _PART = "half|third|quarter|fourth|fifth|sixth|seventh|eighth|ninth|tenth"
 _MENTION = re.compile(
+    # Most positions fail this first test, which is quick.
+    r"(?:(?=[-\u2212\d.\\#_¼-¾⅐-⅞])|\b(?=[acdefhlnopqstz])|^)(?:"
     # Labels come first, so that their digits are consumed.
     r"(?P<label>\b(?:step|case|part|equation|lemma)s? ?\(?\d{1,3}\b|#\d{1,3}\b|_\{?\d{1,3}|"
     r"^[ *#]{0,8}(?:\d{1,3}[.)]|\(\d{1,3}\))(?=\**[ \t]+[^\s\d=+/-]))"
@@ -29,7 +31,7 @@ _MENTION = re.compile(
     rf"|\b(?P<words>(?:a|{_SMALL})[ -](?:{_PART})s?\b|"
     rf"(?:a(?= (?:{_SCALE})\b)|{_CARDINAL})(?: (?:{_SCALE})\b(?:(?: and)? {_CARDINAL})?){{0,4}}"
     rf"(?: and a half\b)?)|\b(?P<named>{'|'.join(_NAMED)})[sd]?\b"
-    r")(?P<percent> ?\\?%| per ?cent\b)?",
+    r")(?P<percent> ?\\?%| per ?cent\b)?)",
     re.IGNORECASE | re.MULTILINE | re.ASCII,
 )
 _SPELLED = re.compile(r"(\d*) ?(?:\\frac\{(\d+)\}\{(\d+)\})?")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence, Set
 
 from sc_modules.core.steps.exact.calculations import calculations
-from sc_modules.core.steps.graph import Node, ancestry
+from sc_modules.core.steps.graph import Node, ancestry, rough
 from sc_modules.core.steps.mentions import mentions
 
 _RETRACTS = re.compile(
@@ -25,7 +25,7 @@ def needed_steps(
     uses = [set(node.uses) for node in graph]
     withdrawn: set[int] = set()
     stated = mentions(steps[-1])[-1:] if answer is None else mentions(answer[-_LONGEST_ANSWER:])
-    values = {mention.value for mention in stated}
+    values = {rough(mention.value) for mention in stated}
     for at in refuted:
         if (correction := _correction(at, steps, graph, refuted, values)) is not None:
             withdrawn.update(range(at, correction))
@@ -40,12 +40,13 @@ def needed_steps(
     return ancestry(uses, roots)
 
 
-def _wrong_results(step: str) -> dict[object, object]:
-    return {one.stated: one.computed for one in calculations(step) if one.computed not in (None, one.stated)}
+def _wrong_results(step: str) -> dict[float, float]:
+    wrong = ((one.stated, one.computed) for one in calculations(step) if one.computed != one.stated)
+    return {rough(stated): rough(computed) for stated, computed in wrong if computed is not None}
 
 
 def _correction(
-    at: int, steps: Sequence[str], graph: Sequence[Node], refuted: Set[int], answer: Set[object]
+    at: int, steps: Sequence[str], graph: Sequence[Node], refuted: Set[int], answer: Set[float]
 ) -> int | None:
     """The step that takes a refuted one back, after which its wrong value isn't used."""
     wrong = _wrong_results(steps[at])
