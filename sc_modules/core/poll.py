@@ -24,20 +24,21 @@ class Poll:
     attempts: list[Attempt] = field(default_factory=list)
     second_view: Sequence[Sample] | None = None
     """None until it has been taken."""
-    _types: Mapping[str, object] | None = None
+    types: Mapping[str, object] | None = None
+    """The declared types of the answer's fields, once they are known."""
 
-    def recount(self, samples: Sequence[Sample], types: Mapping[str, object] | None = None) -> None:
+    def recount(self, samples: Sequence[Sample]) -> None:
         """One path for each independent sample: a continuation stands in place of what it continues."""
-        self._types, samples = types, list(samples)
+        samples = list(samples)
         for cut, original, _, outcome in self.attempts:
             if cut.is_probe and outcome != "failed" and samples[cut.sample].steps == original.steps:
                 samples[cut.sample] = replace(samples[cut.sample], reproduced=outcome == "reproduced")
         if self.review:
             samples = self.review.among_each_other(samples)
-        self.tally = self.answers = count(samples, self.voter, self.compare, types, self.question)
+        self.tally = self.answers = count(samples, self.voter, self.compare, self.types, self.question)
         if any(sample.is_discredited for sample in samples):
             forgiven = [replace(one, failure=None) if one.is_discredited else one for one in samples]
-            self.answers = count(forgiven, None, self.compare, types, self.question)
+            self.answers = count(forgiven, None, self.compare, self.types, self.question)
 
     def offer(self, cut: Cut, continuation: Sample) -> bool:
         """Whether the continuation should take its sample's place, judged against the same others."""
@@ -64,7 +65,7 @@ class Poll:
 
     def _agreeing(self, sample: Sample, others: Sequence[Sample]) -> int:
         groups = count(
-            [replace(sample, failure=None), *others], None, self.compare, self._types, self.question
+            [replace(sample, failure=None), *others], None, self.compare, self.types, self.question
         ).groups
         return next(len(group.members) - 1 for group in groups if 0 in group.members)
 

@@ -133,7 +133,8 @@ class Call:
                 self._paths[cut.sample] = run
 
     def _recount(self) -> None:
-        self._poll.recount([self._reader.sample(run) for run in self._paths], self._reader.types)
+        self._poll.types = self._reader.types
+        self._poll.recount([self._reader.sample(run) for run in self._paths])
 
     def _winner(self) -> Run:
         """If every finished sample abstained, one of them is returned, with a confidence of 0."""

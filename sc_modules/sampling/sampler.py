@@ -49,7 +49,8 @@ class Sampler:
         self.last_wave: list[Run] = []
         self.halted: StopReason | None = None
         self._job, self._lms, self._limits = job, lms, limits
-        self._asides: list[Run] = []
+        self.asides: list[Run] = []
+        """Continuations, and the runs of a judge or a second view."""
         self._started, self._waves = time.monotonic(), 0
         self._warned: dict[str, object] = {}
         self.enclosing: Run | None
@@ -68,7 +69,7 @@ class Sampler:
 
     @property
     def _tokens(self) -> int:
-        return sum(run.tokens for run in (*self.runs, *self._asides))
+        return sum(run.tokens for run in (*self.runs, *self.asides))
 
     def cost(self) -> Cost:
         return self._meter.cost(self._waves, time.monotonic() - self._started)
@@ -123,11 +124,11 @@ class Sampler:
         return self._run_aside([Run(job, (), lm or self._lm(number)) for number in range(size)], loop)
 
     def _run_aside(self, wave: list[Run], loop: AbstractEventLoop | None) -> Steps[list[Run]]:
-        for number, run in enumerate(wave, len(self._asides) + 1):
+        for number, run in enumerate(wave, len(self.asides) + 1):
             run.path = self._path(-number)
         wave = yield from self._run_wave(wave, loop)
         self._waves += 1
-        self._asides += wave
+        self.asides += wave
         return wave
 
     def _run_wave(self, wave: list[Run], loop: AbstractEventLoop | None) -> Steps[list[Run]]:

@@ -13,7 +13,8 @@ def plain(value: Any) -> object:
     if isinstance(value, str):
         return value
     if isinstance(value, BaseModel):
-        return dict(value)
+        # Some of DSPy's types iterate over their text.
+        return dict(BaseModel.__iter__(value))
     if dataclasses.is_dataclass(value):
         return {part.name: getattr(value, part.name) for part in dataclasses.fields(value)}
     converter = getattr(value, "tolist", None) or getattr(value, "toDict", None)

@@ -10,7 +10,6 @@ from sc_modules.core.calibration import Features
 from sc_modules.core.poll import Poll
 from sc_modules.core.replay import replay
 from sc_modules.core.report import Report
-from sc_modules.core.samples import Sample
 from sc_modules.errors import UnsupportedProgramError
 from sc_modules.programs.call import Call
 from sc_modules.programs.failures import failure_of
@@ -86,8 +85,7 @@ class _OpenCall(Call):
 
     @property
     def asides(self) -> Sequence[Run]:
-        """Those of a judge, a second view or a backtrack."""
-        return self._sampler._asides
+        return self._sampler.asides
 
     @property
     def poll(self) -> Poll:
@@ -102,12 +100,5 @@ class _OpenCall(Call):
 
     def replayed(self, options: Options, effort: float) -> tuple[Poll, Report]:
         own = self._poll
-        poll = _TypedPoll(own.voter, own.compare, own.question, own.review, _types=self._reader.types)
+        poll = Poll(own.voter, own.compare, own.question, own.review, types=own.types)
         return poll, replay(own.tally.samples, poll, options.model_copy(update={"effort": effort}).policy)
-
-
-class _TypedPoll(Poll):
-    """`replay` knows no types, and a label that is taken for text is grouped and scored differently."""
-
-    def recount(self, samples: Sequence[Sample], types: Mapping[str, object] | None = None) -> None:
-        super().recount(samples, types or self._types)

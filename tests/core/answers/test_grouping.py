@@ -2,6 +2,7 @@ import datetime
 import enum
 from typing import Literal
 
+import dspy
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -139,3 +140,7 @@ def test_groups_do_not_depend_on_order_and_hold_only_pairs_that_agree(comparer, 
 )
 def test_blanks_and_refusals_abstain(answer, kind):
     assert getattr(abstention(answer), "kind", None) == kind
+
+
+def test_a_record_that_iterates_over_its_text_is_read_by_its_fields():
+    assert len(groups([dspy.Reasoning(content=text) for text in ("one", "one", "two")])) == 2
