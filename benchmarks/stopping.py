@@ -21,7 +21,7 @@ from sc_modules.core.measures import auroc, calibration_error
 from sc_modules.core.policy import Policy
 from sc_modules.core.replay import replay
 from sc_modules.core.stopping import AdaptiveConsistency, ConSol, EarlyStopping, Fixed, Settled, StoppingRule
-from sc_modules.core.voting import ByEvidence, Majority
+from sc_modules.core.voting import BestPath, ByEvidence, Majority, PathScore, Voter
 
 MOST, RESAMPLES = 40, 200
 Method = Callable[[Draw], Report | None]
@@ -139,10 +139,14 @@ def show_five(data: Path, held_out: bool, about: int) -> None:
         size = min(5, len(draw.samples))
         return through_the_module(draw, min_samples=size, max_samples=size)
 
-    results = Results(
-        {task: draws(data, task, held_out, about) for task in WITH_TEXT},
-        {"": published(Fixed(), 5), "Ours": ours},
-    )
+    def weighted(voter: Voter) -> Method:
+        return lambda draw: replay(draw.samples, draw.poll(voter), Policy(1, 5, 0, Fixed()))
+
+    others = {"majority": Majority(), "structured": BestPath(), "structured_weights": PathScore()}
+    methods = {"": published(Fixed(), 5), "Ours": ours} | {
+        name: weighted(voter) for name, voter in others.items()
+    }
+    results = Results({task: draws(data, task, held_out, about) for task in WITH_TEXT}, methods)
     measures = (
         (lambda right, _: 100 * right.mean(), ".1f"),
         (auroc, ".3f"),
@@ -169,6 +173,9 @@ def show_five(data: Path, held_out: bool, about: int) -> None:
                 )
             )
         print(f"| {task or 'Mean'} | {' | '.join(cells)} |", flush=True)
+    for at, name in enumerate(others, 2):
+        gain = results.interval(lambda rows, at=at: 100 * (rows[:, at, 1] - rows[:, 0, 1]).mean(), "+.1f")
+        print(f"With steps checked, {name} gains {gain} points")
 
 
 def show_second_view(data: Path, held_out: bool) -> None:

@@ -1,4 +1,4 @@
-"""Every voter's accuracy, AUROC and calibration error on every pool that has its inputs, and their speed.
+"""The published voters' accuracy, AUROC and calibration error on every pool that has its inputs, and their speed.
 
 A question gets up to 16 of its samples, by a fixed seed. Intervals are 95%, from resampling questions.
 Each pool's outcomes are saved in OUT, so that the same command resumes.
@@ -18,14 +18,21 @@ from benchmarks.tasks import rows_of
 from sc_modules import Sample, same_answer
 from sc_modules.catalogue import VOTERS, voter_for
 from sc_modules.core.answers import texts
-from sc_modules.core.confidence import default_model
 from sc_modules.core.measures import auroc, bootstrap, calibration_error
 from sc_modules.core.samples import Failure
-from sc_modules.core.voting import RPC, count
+from sc_modules.core.voting import RPC, Tally, count
 
 _SAMPLES = 16
+# `benchmarks.stopping` measures those that need checked steps.
+_VOTERS = [name for name in VOTERS if name not in ("evidence", "structured", "structured_weights")]
 _NEED_LOGPROBS = ("ppl", "pc", "rpc")
 _NO_ANSWER = Failure(kind="no answer", message="")
+
+
+def succession(tally: Tally) -> float:
+    """(votes + 1) / (samples + 2): a confidence that was fitted to no voter."""
+    votes = min(tally.weighted_votes[0], len(tally.groups[0].members)) if tally.groups else 0
+    return (votes + 1) / (len(tally.samples) + 2) if votes else 0.0
 
 
 def outcomes(path: Path) -> dict[str, list[tuple[bool, float]]]:
@@ -33,7 +40,7 @@ def outcomes(path: Path) -> dict[str, list[tuple[bool, float]]]:
     rows = rows_of(path)
     answered = [sample for row in rows for sample in row["samples"] if sample["answer"]]
     has = {field: all(sample[field] is not None for sample in answered) for field in ("text", "mean_logprob")}
-    usable = (n for n in VOTERS if n == "majority" or has["mean_logprob" if n in _NEED_LOGPROBS else "text"])
+    usable = (n for n in _VOTERS if n == "majority" or has["mean_logprob" if n in _NEED_LOGPROBS else "text"])
     voters, compare = {name: voter_for(name) for name in usable}, same_answer()
     results: dict[str, list[tuple[bool, float]]] = {name: [] for name in voters}
     for row in rows:
@@ -47,7 +54,7 @@ def outcomes(path: Path) -> dict[str, list[tuple[bool, float]]]:
         for name, voter in voters.items():
             tally = count(samples, voter, compare)
             right = bool(tally.groups) and drawn[tally.groups[0].members[0]]["correct"]
-            results[name].append((right, default_model().estimate(tally).chance))
+            results[name].append((right, succession(tally)))
     return results
 
 
@@ -92,7 +99,7 @@ def show_speed(data: Path) -> None:
 
     times = sorted(milliseconds(RPC().weigh, samples(64)) for _ in range(101))[:-1]
     print(f"RPC, 64 samples: median {median(times):.1f} ms, 99th percentile {times[-1]:.1f} ms")
-    for name in VOTERS:
+    for name in _VOTERS:
         voter, cells = voter_for(name), []
         for k in (40, 400):
             # Embedding is linear and remembered, so the first run leaves it out of the rest.
