@@ -17,7 +17,7 @@ _STEPS = 40
 # With fewer examples, the differences between efforts are mostly noise.
 _FEWEST_TO_CHOOSE = 50
 _ACCURACY_SLACK = 0.005
-_PASSING_SLACK = 0.05
+_PASSING_SLACK = 0.1
 
 
 class Target(NamedTuple):
@@ -70,9 +70,10 @@ def best_plan(outcomes: Mapping[float, Sequence[Outcome]], target: Target, teste
         return _plan(efforts[0], outcomes[efforts[0]])
     plans = [_plan(effort, outcomes[effort]) for effort in efforts]
     usual = fmean(plans[0].right)
-    plans = [plan for plan in plans if fmean(plan.right) >= usual - _ACCURACY_SLACK]
+    # More samples look less accurate only by chance, and may be all that can meet the risk.
+    plans = [one for one in plans if one.effort > efforts[0] or fmean(one.right) >= usual - _ACCURACY_SLACK]
     passing = {plan.effort: plan.passing(target, tested) for plan in plans}
-    plans = [plan for plan in plans if passing[plan.effort] >= max(passing.values()) - _PASSING_SLACK]
+    plans = [plan for plan in plans if passing[plan.effort] >= max(passing.values()) * (1 - _PASSING_SLACK)]
     return min(plans, key=lambda plan: sum(one.tokens for one in outcomes[plan.effort]))
 
 

@@ -132,7 +132,7 @@ def _unmet(module: SelfConsistent, remedies: "Remedies", risk: float, kept: Chec
         f"About {remedies.examples} examples in all would probably do."
         if remedies.examples
         else "More are unlikely to help, since even the surest answers are wrong about that often, or more: "
-        "check the metric and the labels, or try a better model or more samples."
+        "check the metric and the labels, or try a better model, or a higher effort and max_samples."
     )
     message = (
         f"These examples don't show that risk={risk:g} can be met. {lowest} {more} The samples are kept in "

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import json
 from collections.abc import Iterator, Mapping, Set
+from datetime import datetime
 from functools import lru_cache, partial
 from types import CodeType
 from typing import Any
@@ -35,6 +36,9 @@ def data(value: object, depth: int = 0) -> Any:
         return int(value)
     if type(value) in _SCALARS:
         return value
+    if isinstance(value, datetime):
+        # DSPy saves UTC as +00:00, and pydantic as Z.
+        return value.isoformat()
     if depth > _DEEPEST or callable(value):
         return behaviour(value)
     value = value.model_dump(mode="json", fallback=_parts) if isinstance(value, BaseModel) else plain(value)
@@ -51,7 +55,10 @@ def behaviour(thing: Any, depth: int = 0) -> Any:
     if type(thing) in _SCALARS:
         return thing
     if isinstance(thing, dspy.BaseLM):
-        return [thing.model, thing.model_type, settings(thing.kwargs)]
+        # A subclass that saves itself may have settings that no request shows, such as quantization.
+        saves_itself = not thing.dump_state.__module__.startswith("dspy.")
+        own = thing.dump_state() if saves_itself else {}
+        return [thing.model, thing.model_type, behaviour(settings(own)), settings(thing.kwargs)]
     if isinstance(thing, type):
         return thing.__name__
     if inspect.isroutine(thing):
@@ -75,7 +82,7 @@ def arguments(thing: Any) -> dict[str, Any]:
 
 def settings(given: Mapping[str, Any]) -> dict[str, Any]:
     """A request's settings, without any secret."""
-    kept = {name: one for name, one in given.items() if one is not None and not _is_incidental(name)}
+    kept = {name: one for name, one in given.items() if one is not None and not is_incidental(name)}
     for name in kept.keys() & {"api_base", "base_url"}:
         address = urlsplit(str(kept[name]))
         kept[name] = address.netloc.rpartition("@")[2] + address.path.rstrip("/")
@@ -107,10 +114,10 @@ def _parameters(kind: type) -> tuple[str, ...]:
         for name in code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
     ]
     names += kind.model_fields if issubclass(kind, BaseModel) else ()
-    return tuple(name for name in names if not name.startswith("_") and not _is_incidental(name))
+    return tuple(name for name in names if not name.startswith("_") and not is_incidental(name))
 
 
-def _is_incidental(name: object) -> bool:
+def is_incidental(name: object) -> bool:
     # A comparer's `key` is its whole behaviour.
     return name != "key" and str(name).lower().endswith(_INCIDENTAL)
 

@@ -1,5 +1,6 @@
 """All that decides how a module answers and can be seen from outside. It is taken on every call."""
 
+import inspect
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import Any
@@ -12,7 +13,8 @@ from sc_modules.core.confidence import default_model, signals
 from sc_modules.core.samples import Sample
 from sc_modules.core.stopping import Settled
 from sc_modules.core.voting import ByEvidence, count
-from sc_modules.programs.calibration.digests import arguments, behaviour, code_of, digest, settings
+from sc_modules.programs.calibration.dependencies import closed_over, own_methods, values_read
+from sc_modules.programs.calibration.digests import behaviour, code_of, digest, settings
 from sc_modules.programs.options import Options
 from sc_modules.sampling.proxies import unwrapped
 
@@ -28,15 +30,18 @@ def setup_of(
     modules: list[Any] = [module for _, module in program.named_sub_modules()]
     predictors = [one for one in modules if isinstance(one, dspy.Predict)]
     lms = options.lms or [imposed or one.lm or dspy.settings.lm for one in predictors] or [dspy.settings.lm]
-    parts = {
+    parts: dict[str, Any] = {
         "the model": [behaviour([unwrapped(lm) for lm in lms]), [settings(one.config) for one in predictors]],
         "the adapter": behaviour(unwrapped(_get_adapter())),
-        "the prompt": [_prompt(one) for one in predictors],
+        "the prompt": [(_prompt(one.signature), one.fields) for one in predictors],
         "the demos": [one.demos for one in predictors],
         "the program": [_module(one) for one in modules],
         "the call's overrides": [name for name in _OVERRIDES if name in inputs],
         "sc-modules' own signals or weights": _library(),
     }
+    for module in modules:
+        for name, value in _values(module).items():
+            parts.setdefault(f"the program's {name}", []).append(value)
     parts |= {f"the option {name}": value for name, value in _options(options).items() if name != "lms"}
     return {name: digest(value) for name, value in parts.items()}
 
@@ -54,23 +59,47 @@ def _options(options: Options) -> dict[str, Any]:
     }
 
 
-def _prompt(predictor: Any) -> object:
-    signature = predictor.signature
+def _prompt(signature: Any) -> object:
     fields = [
         (name, _schema(field.annotation), field.json_schema_extra, field.is_required() or field.default)
         for name, field in signature.fields.items()
     ]
-    return signature.instructions, fields, predictor.fields
+    return signature.instructions, fields
 
 
 def _module(module: Any) -> object:
     kind = type(module)
     if isinstance(options := vars(module).get("options"), Options):
         return _options(options), vars(module).get("calibration")
-    if kind.__module__.startswith("dspy."):
-        return kind.__name__
-    scalars = {name: one for name, one in arguments(module).items() if isinstance(one, str | int | float)}
-    return scalars, code_of(getattr(kind, "forward", None)), code_of(getattr(kind, "aforward", None))
+    return kind.__name__ if kind.__module__.startswith("dspy.") else list(map(code_of, own_methods(kind)))
+
+
+def _values(module: Any) -> dict[str, object]:
+    if type(module) is dspy.Predict or isinstance(vars(module).get("options"), Options):
+        return {}
+    described = {name: _setting(value, module) for name, value in values_read(module).items()}
+    return {name: one for name, one in sorted(described.items()) if one is not None}
+
+
+def _setting(value: Any, module: Any) -> object:
+    """None for what may be state, such as a list, a cache or a connection."""
+    if isinstance(value, str | int | float):
+        return value
+    if isinstance(value, tuple | frozenset):
+        return value if all(isinstance(item, str | int | float) for item in value) else None
+    if isinstance(value, dspy.BaseLM | dspy.Adapter):
+        return behaviour(unwrapped(value))
+    if isinstance(value, type) and issubclass(value, dspy.Signature):
+        return _prompt(value)
+    is_attribute = any(value is one for one in vars(module).values())
+    if isinstance(value, dspy.Module) and not is_attribute:
+        # DSPy finds only the predictors that are attributes.
+        found: list[Any] = [one for _, one in value.named_sub_modules(type_=dspy.Predict)]
+        return [(_prompt(one.signature), one.demos, one.lm, settings(one.config)) for one in found]
+    if is_attribute and inspect.isfunction(value):
+        # BestOfN and Refine keep their reward inside a lambda.
+        return [code_of(one) for one in (value, *closed_over(value).values()) if inspect.isfunction(one)]
+    return None
 
 
 def _schema(annotation: Any) -> str:

@@ -17,7 +17,10 @@ from sc_modules.programs.options import Options
 from sc_modules.sampling import Job, Run, Slots
 from sc_modules.sampling.faults import is_transient
 
-_OUTAGES = (dspy.LMTransportError, dspy.LMAuthError, dspy.LMBillingError, dspy.LMConfigurationError, OSError)
+_LASTING = (dspy.LMAuthError, dspy.LMBillingError, dspy.LMConfigurationError)
+_OUTAGES = (*_LASTING, dspy.LMTransportError, OSError)
+# Among hundreds of examples, a model that only fails now and then loses half the samples of a few.
+_TRIES = 4
 
 
 class Ending(BaseModel, frozen=True):
@@ -39,6 +42,16 @@ class Trial(NamedTuple):
 
 def try_example(job: Job, options: Options, slots: Slots, efforts: Sequence[float]) -> Trial:
     """With one effort, the module runs as it will in use. With more, each is replayed on all the samples."""
+    for _ in range(_TRIES - 1):
+        try:
+            return _try_once(job, options, slots, efforts)
+        except Exception as error:
+            if isinstance(error, _LASTING) or not _is_outage(error):
+                raise
+    return _try_once(job, options, slots, efforts)
+
+
+def _try_once(job: Job, options: Options, slots: Slots, efforts: Sequence[float]) -> Trial:
     is_replayed = len(efforts) > 1
     change = {"min_samples": options.max_samples} if is_replayed else {"effort": efforts[0]}
     call = _OpenCall(job, options.model_copy(update=change | {"scores": ()}), slots)

@@ -123,3 +123,9 @@ def test_over_many_calibrations_the_bound_holds_and_the_confidence_is_calibrated
     assert guarantees >= 12
     assert failures <= 2
     assert np.mean(errors) < 0.05
+
+
+def test_a_higher_effort_that_passes_more_is_chosen_though_it_looks_a_little_less_accurate():
+    blind = [Outcome(FEATURES["11111"], at % 5 > 0, 1) for at in range(100)]
+    telling = [Outcome(FEATURES["11111" if at >= 21 else "1122"], at >= 21, 9) for at in range(100)]
+    assert best_plan({1.0: blind, 4.0: telling}, TARGET, 400).effort == 4

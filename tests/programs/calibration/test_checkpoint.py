@@ -136,3 +136,19 @@ def test_outputs_that_cannot_be_stored_are_still_graded():
     with pytest.warns(UserWarning, match="can't hold outputs of type object"):
         result = calibrated(target=module(program(forward, solve=chain()), fields="answer"))
     assert result.calibration.guarantee
+
+
+@pytest.mark.parametrize("failures", [1, 3])
+def test_a_passing_outage_is_tried_again(failures):
+    errors = [dspy.lm15.RateLimitError("Busy.")] * failures
+    lm = model(lambda n: errors.pop() if n == 7 and errors else says("4"))
+    guarantee = calibrated(lm, examples(20, "odd")).calibration.guarantee
+    assert guarantee.passed == guarantee.examples
+    assert not errors
+
+
+def test_a_wrong_key_is_not_tried_again():
+    lm = model(lambda _: dspy.lm15.AuthError("Wrong key."))
+    with pytest.raises(dspy.LMAuthError):
+        calibrated(lm, examples(20, "odd"), num_threads=1)
+    assert len(lm.requests) == 1

@@ -13,6 +13,7 @@ import pytest
 
 from sc_modules import ByKey, SelfConsistent, StaleCalibrationWarning
 from sc_modules.programs.calibration import setups
+from sc_modules.testing import ScriptedLM
 from tests.programs.calibration.tasks import calibrated, model, module
 from tests.support.programs import ask, chain, program
 
@@ -29,6 +30,7 @@ def elaborate():
     solve = dspy.Predict(dspy.Signature("question -> answer").append("note", dspy.OutputField(), Note | None))
     note = Note(day=datetime.date(2024, 1, 2), mood="good")
     solve.demos = [dspy.Example(question="demo", answer=("a", 1.0), note=note).with_inputs("question")]
+    solve.demos.append({"question": datetime.datetime(2024, 1, 2, tzinfo=datetime.UTC)})
     return module(
         program(lambda self, question: self.solve(question=question), solve=solve),
         compare=ByKey(lambda answer: answer in {"a", "b", "c"}),
@@ -156,3 +158,81 @@ def test_inside_another_wrapper_it_holds_unless_that_imposes_a_model():
     for lms, changes in ((None, ()), ([model(model="scripted/other")], ("the model",))):
         ask(SelfConsistent(program(forward, inner=inner), max_samples=3, lms=lms), model(), question="easy 1")
         assert seen[-1].consistency.changed_since_calibration == changes
+
+
+HINT = "Be brief."
+Check = dspy.Signature("question -> answer")
+SHARED = chain()
+
+
+class Reads(dspy.Module):
+    tone = "Be kind."
+
+    def __init__(self):
+        self.solve, self.strong, self.labels = chain(), model(), ("a", "b")
+        self.calls, self.last, self.log, self.api_key = 0, "", [], "one"
+
+    def forward(self, question):
+        self.calls += 1
+        self.log.append((self.last, self.api_key))
+        if question in self.labels:
+            return SHARED(question=dspy.Predict(Check)(question=question).answer)
+        with dspy.context(lm=self.strong):
+            return self.solve(question=self.worded(question))
+
+    def worded(self, question):
+        self.last = question
+        return f"{question} {HINT} {self.tone}"
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("strong", model(model="scripted/other")),
+        ("tone", "Be curt."),
+        ("labels", ("a", "c")),
+        ("global HINT", "Be thorough."),
+        ("global Check", Check.with_instructions("Check it.")),
+        ("global SHARED", dspy.Predict("question -> answer")),
+    ],
+)
+def test_a_change_to_what_forward_reads_ends_the_guarantee(monkeypatch, name, value):
+    wrapper = calibrated(target=module(Reads()))
+    wrapper.program.api_key = "two"
+    assert changed(wrapper) == ()
+    owner = sys.modules[__name__] if name.startswith("global") else wrapper.program
+    monkeypatch.setattr(owner, name.removeprefix("global "), value)
+    assert changed(wrapper) == (f"the program's {name}",)
+
+
+def test_a_closed_over_value_counts_unless_forward_assigns_it():
+    def made(hint, calls):
+        def forward(self, question):
+            nonlocal calls
+            calls += 1
+            return self.solve(question=question + hint)
+
+        return setup_of(module(program(forward, solve=chain())))
+
+    assert made("a", 0) == made("a", 5) != made("b", 0)
+
+
+def test_the_arguments_of_dspys_own_modules_count():
+    def best_of(n, reward=lambda *_: 1):
+        return setup_of(module(dspy.BestOfN(chain(), n, reward, 1.0)))
+
+    assert best_of(2) == best_of(2) != best_of(3)
+    assert best_of(2) != best_of(2, lambda _, result: len(result.answer))
+
+
+def test_a_setting_that_only_a_models_saved_state_shows_counts():
+    class Quantized(ScriptedLM):
+        def dump_state(self):
+            return {"bits": self.bits}
+
+    def setup(bits):
+        lm = Quantized(["4"])
+        lm.bits = bits
+        return setup_of(module(lms=[lm]))
+
+    assert setup(8) == setup(8) != setup(4)
