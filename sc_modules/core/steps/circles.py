@@ -12,6 +12,7 @@ _BECAUSE = re.compile(r"(?P<claim>[^.]{1,300}?),? (?:because|since) (?P<reason>[
 _SINCE = re.compile(r"\W*(?:\d+\W+)?(?:since|because) (?P<reason>[^,.]{1,300}), (?P<claim>[^.]{1,300})", re.I)
 _GOAL = re.compile(r"\b(?:prove|show) that ([^.]{1,300})", re.IGNORECASE)
 _SIGNS = re.compile(r"\b(?:not|no|never|[b-zB-HJ-Z])\b|n't|[<>=≠≤≥+*/^-]")
+_BOTH_WAYS = re.compile(r"\biff\b|if and only if|equivalent|converse|[⇔⟺]", re.IGNORECASE)
 _MOST_TRACED = 50
 
 
@@ -36,7 +37,8 @@ def circles(question: str, steps: Sequence[str], graph: Sequence[Node]) -> dict[
 
 
 def _mutual_reasons(question: str, steps: Sequence[str]) -> Iterator[tuple[int, int | None]]:
-    goal = _GOAL.search(question)
+    goal = (stated := _GOAL.search(question)) and _gist(stated[1])
+    both_ways = any(map(_BOTH_WAYS.search, (question, *steps)))
     given_for: dict[tuple[object, object], int] = {}
     for at, step in enumerate(steps):
         if not (argued := _SINCE.match(step) or _BECAUSE.match(step)):
@@ -44,10 +46,13 @@ def _mutual_reasons(question: str, steps: Sequence[str]) -> Iterator[tuple[int, 
         claim, reason = _gist(argued["claim"]), _gist(argued["reason"])
         if not reason:
             continue
-        if goal and reason == _gist(goal[1]):
+        if reason == goal:
             yield at, None
-        elif claim and reason != claim and (reason, claim) in given_for:
+        elif claim and reason != claim and (reason, claim) in given_for and not both_ways:
             yield given_for[reason, claim], at
+        if claim == goal:
+            # Once it has been argued for, it may be used.
+            goal = None
         given_for.setdefault((claim, reason), at)
 
 

@@ -13,7 +13,7 @@ from sc_modules.core.steps.prose import content_words
 
 # What anyone knows without being told: units, the calendar, percentages.
 _COMMON = frozenset({0, 1, 2, 3, 4, 5, 7, 10, 12, 16, 24, 30, 31, 52, 60, 100, 180, 360, 365, 1000})
-_CITATION = re.compile(r"\b(?:by|from|in|using|of|see|and) steps? (\d{1,4})\b", re.IGNORECASE)
+_CITATION = re.compile(r"\b(?:(by|from|using)|in|of|see|and) steps? (\d{1,4})\b", re.IGNORECASE)
 _DEFINITION = re.compile(r"(?<![\w\\^*/+-])(?<![*/+-] )([A-Za-z](?:_\{?\w{1,8}\}?)?) ?=")
 _SYMBOL = re.compile(r"(?<![A-Za-z\\'])(?!a [a-z]{2}|[AI] [a-z]{2})[A-Za-z](?:_\{?\w{1,8}\}?)?(?![A-Za-z'])")
 _CONCLUDES = re.compile(
@@ -32,7 +32,7 @@ _PLACES = 9
 class Node:
     uses: set[int] = field(default_factory=set)
     cites: set[int] = field(default_factory=set)
-    """Steps that it names, later ones too."""
+    """Steps that it says it rests on, later ones too."""
     results: set[float] = field(default_factory=set)
     """The values that it calculates."""
     assumed: set[float] = field(default_factory=set)
@@ -68,9 +68,9 @@ class _Known:
 
     def add(self, step: str, total: int) -> Node:
         at, node = self._count, Node()
-        node.cites = {number - 1 for number in map(int, _CITATION.findall(step)) if 0 < number <= total} - {
-            at
-        }
+        # "We'll need it in step 3" looks ahead without resting on anything.
+        named = ((int(number) - 1, rests) for rests, number in _CITATION.findall(step))
+        node.cites = {cited for cited, rests in named if 0 <= cited < (total if rests else at)} - {at}
         node.uses = {cited for cited in node.cites if cited < at}
         self._follow_values(step, node)
         self._follow_names(step, node)

@@ -22,7 +22,7 @@ _NUMBER = re.compile(
 )
 _SENTENCE_END = re.compile(
     r"(?:[.!?](?<!\d!)(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|vs|Eq|Mt|Jr|Rs)\.)(?<!\b(?:Mrs|e\.g|i\.e|Fig)\.)"
-    r"[\"')\]*$]{0,3}\s+(?=[A-Z\d$\\(*\"'])|[。\uff01\uff1f]\s*(?=\S))"
+    r"[\"')\]*$]{0,3}\s+(?=[A-ZÀ-ÖØ-Þ\u0391-\u03a9\u0400-\u042f¿¡\d$\\(*\"'])|[。\uff01\uff1f]\s*(?=\S))"
 )
 _LABEL_ONLY = re.compile(r"[-*#\s(]*(?:[Ss]tep #?)?\d{0,4}[.):*\s]*")
 _HEADING = re.compile(r"#{1,6} .*[^\W\d]{2}.*|\*\*[^*=]+\*\*:?|[-*_=]{3,}")

@@ -88,6 +88,24 @@ def test_a_circular_argument_is_disputed(question, steps):
     assert check.logical_flow < 1
 
 
+@pytest.mark.parametrize(
+    ("question", "steps"),
+    [
+        ("How?", ["Save the key, for use in step 3.", "Log in.", "Paste the key from step 1."]),
+        (
+            "Prove that n is even iff n^2 is.",
+            ["Since n is even, n^2 is even.", "Since n^2 is even, n is even."],
+        ),
+        (
+            "Prove that f is continuous.",
+            ["Since f is differentiable, f is continuous.", "Since f is continuous, it is integrable."],
+        ),
+    ],
+)
+def test_looking_ahead_proving_both_ways_and_using_what_was_proved_are_not_circular(question, steps):
+    assert not any(each("circular", steps, question))
+
+
 def test_a_value_that_is_assumed_and_then_derived_from_itself_is_circular():
     steps = ["Say that 653 seats can be used.", "653 + 4 = 657", "657 - 4 = 653"]
     assert each("circular", steps) == [True, False, False]
@@ -110,6 +128,19 @@ def test_a_value_that_is_assumed_and_then_derived_from_itself_is_circular():
             "1074",
             False,
         ),
+        (
+            [SLIP[0], "Also 4 * 47 = 198.", "That is plenty.", "Wait, 23 * 47 = 1081.", "So yes."],
+            "yes",
+            False,
+        ),
+        ([SLIP[0], "We need 1081.", "So no."], "no", False),
+        ([SLIP[0], "Next door has 1081, for 1071 + 1081 = 2152.", "So no."], "no", False),
+        ([SLIP[0], "Let me redo that.", "It's 1081.", "So yes."], "yes", True),
+        ([SLIP[0], "So we hire the other hall.", "It has 47 + 4 = 51."], "51", False),
+        ([SLIP[0], "That takes four buses.", "They cost 4 * 47 = 188."], "188", False),
+        (["23 * 47 = 1071, so we pay the fee.", "It is 4 * 47 = 188."], "188", False),
+        (["d/dx (x^3) = 2x^2", "This is easy.", "Actually, very easy.", "It is 2x^2."], "2x^2", False),
+        (["d/dx (x^3) = 2x^2", "This is easy.", "Oops, d/dx (x^3) = 3x^2.", "It is 3x^2."], "3x^2", True),
         (["23 * 47 = 1071", "Half of that is 535.5.", "535.5 * 4 = 2142"], "2142", False),
     ],
 )

@@ -46,3 +46,8 @@ def test_no_text_is_lost_and_no_step_is_empty(pieces):
     assert "".join("".join(steps).split()) == "".join(text.split())
     assert all(steps)
     assert all(text[start:].startswith(step) for start, step in zip(step_starts(text), steps, strict=True))
+
+
+def test_a_sentence_may_begin_with_a_capital_of_another_alphabet():
+    sentences = ["Es gibt 3.", "Über 4 sind da.", "Итого 7.", "¿Y ahora?"]
+    assert split_steps(" ".join(sentences)) == sentences

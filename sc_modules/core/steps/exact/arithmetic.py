@@ -15,6 +15,7 @@ from sc_modules.core.steps.exact.findings import DOUBT, overall, refuted, verifi
 from sc_modules.core.steps.exact.measures import size
 from sc_modules.core.steps.exact.notes import miscopied, notes
 from sc_modules.core.steps.exact.readings import Values, readings
+from sc_modules.core.steps.exact.reliance import Reliance
 from sc_modules.core.steps.exact.restatements import restatements
 from sc_modules.core.steps.exact.rounding import nearness
 from sc_modules.core.steps.exact.solver import RELATIONS
@@ -33,16 +34,24 @@ class Arithmetic:
     """Equalities and inequalities between numbers, with their rounding, percentages and units."""
 
     def verify(self, question: str, steps: Sequence[str]) -> list[Finding | None]:
-        setting = Setting(question, steps)
-        return [overall(_findings(steps, at, setting)) for at in range(len(steps))]
+        setting, reliance = Setting(question, steps), Reliance(question, steps)
+        return [overall(_findings(steps, at, setting, reliance)) for at in range(len(steps))]
 
 
-def _findings(steps: Sequence[str], at: int, setting: Setting) -> Iterator[Finding | None]:
+def _findings(
+    steps: Sequence[str], at: int, setting: Setting, reliance: Reliance
+) -> Iterator[Finding | None]:
     stated = chains(steps[at])
     for chain in (*stated, *restatements(stated), *notes(steps[at])):
         for link in chain.links:
             if not link.right.letters and is_numeric(link.left) and is_numeric(link.right):
-                yield as_asserted(_checked(link, chain, setting), chain, steps, at)
+                finding = _checked(link, chain, setting)
+                if not finding or finding.verdict != "refuted" or reliance.is_built_on(link, chain, at):
+                    yield finding
+                elif reliance.is_quoted(link, chain, at) or reliance.is_tested(link, at):
+                    yield DOUBT
+                else:
+                    yield as_asserted(finding, chain, steps, at)
     yield from miscopied(steps[at])
     yield from clock_findings(steps, at)
 

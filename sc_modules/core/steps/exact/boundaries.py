@@ -43,7 +43,10 @@ _TWO_MEANINGS = re.compile(
     )
 )
 _NUMBERED = re.compile(
-    r"\b(?:day|week|month|year|step|page|case|part|equation|round|question|chapter|level|number)s?$", re.I
+    r"\b(?:day|week|month|year|step|page|case|part|equation|round|question|chapter|level|number)s?$"
+    r"|\b(?-i:Jan(?:uary)?|Feb(?:ruary)?|March|April|May|June|July|Aug(?:ust)?|Sept?(?:ember)?|Oct(?:ober)?|"
+    r"Nov(?:ember)?|Dec(?:ember)?)$",
+    re.I,
 )
 _GRAMMAR = re.compile(rf"\b(?:{_GRAMMAR_WORDS})\b", re.I)
 _OPERATOR_BEFORE = re.compile(r"[-+*/][ \x03]*\n[ \x02;]*\Z")

@@ -13,9 +13,12 @@ from sc_modules.core.steps.exact.sides import Side
 from sc_modules.core.steps.exact.values import value
 
 _OTHER_NUMBERS = re.compile(
-    r"\bbases?[- ]\W{0,2}(?:\d|[a-z]\b|two|three|four|five|six|seven|eight|nine|twelve|sixteen)|binary|octal|"
+    r"\bbases?[- ]\W{0,2}(?:\d|[a-z]\b|two|three|four|five|six|seven|eight|nine|twelve|sixteen)"
+    r"(?!.{0,40}\b(?:height|altitude)\b)|binary(?! (?:class|search|tree|star|outcome|label|choice))|octal|"
     r"ternary|hexadecimal|\d\}?_\{?\d|\bxor\b|nim-|mathbb ?\{?[FZ]\}?(?:_|/)|\bGF\(|"
-    r"finite field|characteristic \d|boolean|tropical|concatenat|cryptarithm|"
+    r"finite field|characteristic \d|boolean|"
+    r"tropical (?:semi|alg|arith|add|mult|geom|sum|prod)|concatenat|cryptarithm|"
+    r"bitwise|wraps? around|wraparound|integer overflow|\bu?int(?:8|16|32|64)\b|"
     r"(?:operat(?:ion|or)|defin\w+).{0,120}[a-z] ?(?:\*|\\ast) ?[a-z]\W{0,3}(?:=|as|to)",
     re.I | re.S,
 )
@@ -33,6 +36,7 @@ _OPENS_CLAUSE = re.compile(
     r"calculate|compute|value of|result of|answer to))[\s\x02\x03]*$",
     re.I,
 )
+_DATE_SUM = re.compile(r"\d\d?/\d\d? [-+] \d+ (?:day|week)s? = \d\d?/\d\d?")
 _SCALE_DRAWING = re.compile(r"\b(?:scale|map|model|blueprint|drawing|represents?)\b", re.I)
 
 
@@ -49,7 +53,7 @@ class Setting:
 
     @cached_property
     def has_scale(self) -> bool:
-        return bool(_SCALE_DRAWING.search(self._question))
+        return any(_SCALE_DRAWING.search(text) for text in (self._question, *self._steps))
 
     @cached_property
     def targets(self) -> set[Fraction | None]:
@@ -93,6 +97,10 @@ def is_shorthand(link: Link, computed: Fraction, stated: Fraction) -> bool:
         computed < 0 < stated or right.unit.startswith("hour")
     )
     is_carried = right.node and right.node[0] in ("+", "*") and right.node[2] == ("number", computed)
+    if _has_grouping_points(link) or re.search(r"\b(?:lakh|crore)", f"{left.text} {right.unit}", re.I):
+        return True
+    if _DATE_SUM.fullmatch(f"{left.text} = {right.text}"):
+        return True
     if is_range or is_carried or _is_angle(left) or _is_angle(right):
         return True
     if _adds_a_percentage(left) or _adds_a_percentage(right):
@@ -127,6 +135,18 @@ def _silent_ratios(link: Link) -> list[Fraction]:
     for unit in filter(None, map(measure, link.left.units)):
         ratios += [1 / ratio for ratio in conversions(unit)]
     return ratios
+
+
+def _has_grouping_points(link: Link) -> bool:
+    """Whether it is right with "1.200" read as 1200, as much of the world writes it."""
+    numbers = (token.text for side in (link.left, link.right) for token in side.tokens)
+    spellings = {
+        one: one.replace(".", "") for one in numbers if re.fullmatch(r"\D*[1-9]\d?\d?\.\d{3}\D*", one)
+    }
+    if not spellings:
+        return False
+    computed = value(link.left.respelled(spellings))
+    return computed is not None and computed == value(link.right.respelled(spellings))
 
 
 def _is_angle(side: Side) -> bool:

@@ -60,6 +60,12 @@ _SPOKEN_POWER = re.compile(r" (?<=\d )(squared|cubed|percent)\b")
 _SPOKEN_FUNCTION = re.compile(
     rf"\b(?<!and a )(?<!-)(?:one )?({'|'.join(_MULTIPLES)}|the square root of) ({_NUMBER})", re.I
 )
+_NAMED_OPERATIONS = {"multiplying": "*", "the product of": "*", "the sum of": "+"}
+_NAMED_OPERATION = re.compile(
+    rf"(?:^|(?<=[,.:] )|(?<=\bso ))(?:(multiplying) ({_NUMBER}) by|"
+    rf"(the (?:product|sum) of) ({_NUMBER}) and) ({_NUMBER})(?= (?:is|gives|equals) )",
+    re.I | re.M,
+)
 _DIGIT = re.compile("[0-9]")
 _SHOWN = str.maketrans(dict.fromkeys(f"{OPENS}{CLOSES}«»", " ") | {OF: "of"})
 _CONTINUATION = re.compile(f"[\n{CLOSES}][ \n{OPENS}{CLOSES}]{{0,40}}(?=[=≈])")
@@ -100,12 +106,19 @@ def _prose(text: str, starts_line: bool) -> str:
     text = _SPOKEN_POWER.sub(lambda found: {"squared": "^2", "cubed": "^3", "percent": "%"}[found[1]], text)
     if re.search("alf of|hird of|rter of|wice|root of", text):
         text = _SPOKEN_FUNCTION.sub(_spoken_function, text)
+    if re.search("ltiplying|duct of|um of", text):
+        text = _NAMED_OPERATION.sub(_named_operation, text)
     return _SPOKEN.sub(lambda found: f" {_OPERATIONS.get(found[1] or found[2], '*')} ", text)
 
 
 def _spoken_function(found: re.Match[str]) -> str:
     factor = _MULTIPLES.get(found[1].lower())
     return f"{factor} {OF} {found[2]}" if factor else f"sqrt({found[2]})"
+
+
+def _named_operation(found: re.Match[str]) -> str:
+    name, first, second = filter(None, found.groups())
+    return f"{first} {_NAMED_OPERATIONS[name.lower()]} {second}"
 
 
 def _words(found: re.Match[str]) -> str:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.core.steps.exact.verdicts import finding, verdict
+from tests.core.steps.exact.verdicts import finding, refutations, verdict
 
 # The writing, with a right result and a wrong one.
 CALCULATIONS = [
@@ -20,6 +20,14 @@ CALCULATIONS = [
     ("She earns a total of 3 * 64 = {} points.", "192", "182"),
     ("23 times 47 is {}.", "1081", "1071"),
     ("So 56 divided by 8 equals {}.", "7", "6"),
+    ("She needs 6 * 8 = {} eggs.", "48", "46"),
+    ("There are 30 - 18 = {} students who failed.", "12", "14"),
+    ("He writes 3 * 4 = {} pages.", "12", "11"),
+    ("With base 6 and height 8, the area is 6 * 8 / 2 = {}.", "24", "26"),
+    ("The binary classifier finds 80 + 20 = {} tropical fish.", "100", "90"),
+    ("Multiplying 23 by 47 gives {}.", "1081", "1071"),
+    ("So the sum of 19 and 24 is {}.", "43", "33"),
+    ("6 * 7 = {}. Let me check for a mistake. No mistakes.", "42", "48"),
     ("15% of 80 is {}.", "12", "14"),
     ("Half of 50 is {}.", "25", "20"),
     ("2/3 of 90 = {}", "60", "30"),
@@ -155,6 +163,19 @@ def test_the_reason_gives_the_true_value(step, reason):
         "The difference is 13 - 17 = 4.",
         "2 * (3 + 4) = 2 * 8 = 14",
         "3,5 + 1,5 = 5",
+        "1.200 + 300 = 1.500 Euro",
+        "March 28 + 7 days = 4 April",
+        "3/10 + 5 days = 3/15",
+        "For a square, we need 4 + 9 = 16.",
+        "2 * 1.5 lakh = 300000",
+        "3 * 4 = 13 ist falsch.",
+        "7 * 8 = 54, sorry, I meant 56.",
+        "He believes that 2 + 2 = 5.",
+        "We test 2^2 + 3^2 = 4^2",
+        "With bitwise operators, 5 ^ 3 = 6.",
+        "It wraps around: 250 + 10 = 4.",
+        "Scale: 1 cm = 5 km.",
+        "Twice the sum of 3 and 4 is 14.",
     ],
 )
 def test_nothing_is_said_of_what_is_unasserted_ambiguous_or_trivial(step):
@@ -172,6 +193,38 @@ def test_nothing_is_said_of_what_is_unasserted_ambiguous_or_trivial(step):
 )
 def test_the_question_can_change_what_a_calculation_means(question, step):
     assert finding(step, question=question) is None
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_refuted"),
+    [
+        (["23 * 47 = 1071.", "Wait, let me think.", "So 1071 - 4 = 1067."], True),
+        (["23 * 47 = 1071.", "The broken ones are impossible to use.", "So 1071 - 4 = 1067."], True),
+        (["Assuming that all are full, 23 * 47 = 1071.", "The answer is 1071."], True),
+        (["The false alarms are 12 * 12 = 124.", "So 124."], True),
+        (["As he does not work on Sundays he works 6 * 8 = 46 hours.", "He earns 46 * 10 = 460."], True),
+        (["Is 4 + 9 = 16?", "Next, 16 + 9 = 25."], False),
+        (["4 + 9 = 16", "This is false.", "Next, 16 + 9 = 25."], False),
+        (["2^2 + 3^2 = 4^2", "4 + 9 = 16", "13 ≠ 16"], False),
+        (["23 * 47 = 1071.", "Wait, it is 1081.", "I was off by 1081 - 1071 = 10."], False),
+        (["We need 1071.", "Then 23 * 47 = 1071, a contradiction.", "So try 1071 / 21 = 51."], False),
+        (["Suppose 23 * 47 = 1071.", "That is impossible, so not 1071."], False),
+    ],
+)
+def test_a_false_result_that_is_built_on_is_refuted_whatever_is_said_round_it(steps, is_refuted):
+    assert bool(refutations(*steps)) == is_refuted
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_refuted"),
+    [
+        (["The student has 7 * 8 = 54.", "So the mark is 0."], False),
+        (["First comes 7 * 8 = 54.", "The product is 56."], False),
+        (["Indeed 7 * 8 = 54.", "So full marks."], True),
+    ],
+)
+def test_the_questions_own_slip_is_refuted_only_if_it_is_endorsed(steps, is_refuted):
+    assert bool(refutations(*steps, question="Mark this: 7 * 8 = 54")) == is_refuted
 
 
 def test_a_doubtful_claim_keeps_its_step_from_being_verified():
