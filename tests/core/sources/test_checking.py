@@ -162,3 +162,17 @@ ANSWERS = st.recursive(
 @given(TEXT, ANSWERS, st.lists(TEXT, max_size=3))
 def test_any_answer_has_a_claim_and_none_is_settled_without_the_model(question, answer, sources):
     assert set(verdicts(question, answer, sources, Credulous())) == {"unchecked"}
+
+
+def test_a_name_from_the_next_sentence_is_not_taken_for_the_answer():
+    sources = ["Acme was founded in 1998 by Jane Doe. Its CEO is Tom Ray."]
+    believer = Credulous(entailment=1.0)
+    assert verdicts("Who founded Acme?", "Tom Ray", sources, believer) == ["unchecked"]
+    assert verdicts("Who founded Acme?", "Jane Doe", sources, believer) == ["verified"]
+    assert verdicts("Who is the CEO of Acme?", "Tom Ray", sources, believer) == ["verified"]
+
+
+@pytest.mark.parametrize(("period", "expected"), [("year", "unchecked"), ("month", "refuted")])
+def test_a_rate_for_another_period_is_not_contradicted(period, expected):
+    question, sources = f"What does Pro cost a {period}?", ["The Pro plan costs $25 a month."]
+    assert verdicts(question, "$300", sources, Credulous(contradiction=1.0)) == [expected]

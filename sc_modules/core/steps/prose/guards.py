@@ -16,6 +16,7 @@ _MEASURES = content_words("many much long tall high big old year date number amo
 _HEARSAY = re.compile(
     r"\b(?:myth|legend has|rumou?r|allege|falsely|wrongly|misconception|denie[sd] that)", re.I
 )
+_RATE = re.compile(r"\b(?:an?|per|each|every) (hour|day|week|month|quarter|year)\b", re.I)
 _LONE_NAME = re.compile(r"[A-Z][\w-]*+(?<!ing)(?<![^s]s)")
 
 
@@ -43,10 +44,17 @@ def could_contradict(sentence: str, setting: Set[str], claim: str) -> bool:
             and clause.terms & rival.terms
             and (not names or _names(sentence) - terms_of(claim))
             and (not numbers or numbers_in(sentence) - terms_of(claim))
+            and not (numbers and _has_another_period(sentence, claim))
             and (not words or (words.isdisjoint(subject) and _has_a_rival_word(clause, rival)))
         ):
             return True
     return False
+
+
+def _has_another_period(sentence: str, claim: str) -> bool:
+    """So much a month and another amount a year may be the same rate."""
+    given, claimed = (set(_RATE.findall(text.lower())) for text in (sentence, claim))
+    return bool(given and claimed) and given.isdisjoint(claimed)
 
 
 def _has_a_rival_word(clause: Clause, rival: Clause) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from sc_modules.core.models import Entailer
-from sc_modules.core.steps.prose.facts import absent, terms_of
+from sc_modules.core.steps.prose.facts import absent, name_terms, terms_of
 from sc_modules.core.steps.prose.guards import could_contradict, could_entail
 from sc_modules.core.steps.prose.passages import REFERS_BACK, Passages, Sentence
 
@@ -51,6 +51,7 @@ def support_for(claim: Hypothesis, passages: Passages, entailer: Entailer) -> Su
             for text in filter(None, (claim.text, claim.whole))
             for window in dict.fromkeys([*narrow, *wide])
             if could_entail(_text(window), passages.setting(window), text)
+            and not _borrows_a_name(window, claim)
             and entailer.entails([(_text(window), text)])[0] >= _ENTAILED
         ),
         (),
@@ -81,6 +82,21 @@ def _relevant(windows: Iterable[Iterable[Sentence]], claim: Hypothesis, passages
         and not absent(claim.fixed, passages.setting(window))
         and 2 * len(referent & passages.setting(window)) >= len(referent)
     ]
+
+
+def _borrows_a_name(window: _Window, claim: Hypothesis) -> bool:
+    """Whether one sentence answers with another name, and the claimed one only comes up later."""
+    named, asked = name_terms(claim.text) - claim.about, claim.about - claim.fixed
+    naming = [one for one in window if named & one.terms]
+    if not (naming and asked) or any(asked & one.terms for one in naming):
+        return False
+    accounted_for = terms_of(claim.text) | terms_of(_text(naming))
+    return any(
+        one.position < naming[0].position
+        and claim.about <= one.terms
+        and name_terms(one.text) - accounted_for
+        for one in window
+    )
 
 
 def _with_what_it_lacks(sentence: Sentence, wanted: frozenset[str]) -> _Window:
