@@ -1,23 +1,25 @@
-"""How well the first wrong step is found, how often sound work is faulted, and how long checking takes.
+"""How well the first wrong step is found, and how often sound work is faulted.
 
 Figures with siblings are cross-validated: a question is judged by weights and a threshold fitted without it.
 Intervals are 95%, from resampling questions. With --dev, the held-out half isn't read.
 """
 
 import argparse
+import gc
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import partial
 from pathlib import Path
 from statistics import quantiles
 from typing import TypeAlias
 
-from benchmarks.fit_consensus import Corpus
+from benchmarks.fit_consensus import Corpus, Evidence
 from benchmarks.labelled_steps import (
     FILES_WITH_SIBLINGS,
     FOLDS,
     SIBLING_POOLS,
+    Drawn,
     Labelled,
     f1,
     fold_of,
@@ -26,63 +28,42 @@ from benchmarks.labelled_steps import (
     rates,
     samples_by_question,
 )
-from benchmarks.step_speed import show_speed
 from benchmarks.tasks import share
 from sc_modules import check_steps
-from sc_modules.core.steps.consensus import standings
-from sc_modules.core.steps.consensus.model import Model, shipped_model
-from sc_modules.core.steps.verifier import Finding
+from sc_modules.core.steps import check
+from sc_modules.core.steps.consensus.model import Model
 
-Others: TypeAlias = Sequence[Sequence[str]]
+Others: TypeAlias = Sequence[tuple[str, ...]]
 Predicted: TypeAlias = Sequence[tuple[Labelled, int | None]]
 
 _HARMLESS_POOLS = ("date_*", "lastletters_*", "svamp_*", "math_gemini*", "gsm8k_llama*")
-_MOST_SAMPLES = 8
+_MOST_QUESTIONS, _MOST_SAMPLES, _FEW = 150, 5, 3
 _RESAMPLES = 500
-_alone = cache(check_steps)
 
 
-def first_error(question: str, steps: Sequence[str], others: Others, model: Model) -> int | None:
-    """`check_steps(question, steps, others=others).first_error`, had `model` been shipped."""
-    alone = _alone(question, tuple(steps))
-    found = standings(
-        question, steps, others, [Finding(one.verdict, one.reason) for one in alone.steps], model=model
-    )
-    faults = [at for at, one in enumerate(found) if one.finding and one.finding.verdict == "disputed"]
-    return min(faults if alone.first_error is None else [*faults, alone.first_error], default=None)
-
-
-def show_files(data: Path, keep: Callable[[str], bool], corpus: Corpus, models: Sequence[Model]) -> None:
+def show_files(
+    data: Path, keep: Callable[[str], bool], folds: Sequence[Evidence], models: Sequence[Model]
+) -> None:
     samples = samples_by_question(data)
     _head("File", "Checks", "Rows", "F1", "Located, %", "Left alone, %", "False alarms")
     for path in sorted((data / "steps").glob("*.gz")):
         file = path.name.removesuffix(".jsonl.gz")
-        rows = [row for row in labelled(data, file) if keep(row.question)]
-        _show_halves(file, "exact", [(row, _alone(row.question, row.steps).first_error) for row in rows])
-        if file not in FILES_WITH_SIBLINGS:
-            continue
-        others = {row: [one.steps for one in samples[row.question]] for row in rows}
-        for row in rows:
-            public = check_steps(row.question, row.steps, others=others[row]).first_error
-            if public != first_error(row.question, row.steps, others[row], shipped_model()):
-                raise SystemExit("check_steps no longer decides as first_error() here does: update it.")
         rest = [source for source in FILES_WITH_SIBLINGS if source != file]
-        transferred = [corpus.fit(lambda question, k=k: fold_of(question) != k, rest) for k in range(FOLDS)]
-        for checks, fitted, most in (
-            ("siblings", models, None),
-            ("3 random siblings", models, 3),
-            (f"siblings, fitted on {rest[0]}", transferred, None),
-        ):
-            predicted = [
-                (
-                    row,
-                    first_error(
-                        row.question, row.steps, _some(row, others[row], most), fitted[fold_of(row.question)]
-                    ),
-                )
-                for row in rows
-            ]
-            _show_halves(file, checks, predicted)
+        transferred = [fold.fit(rest) for fold in folds] if file in FILES_WITH_SIBLINGS else []
+        predicted = defaultdict(list)
+        for row in (row for row in labelled(data, file) if keep(row.question)):
+            ours = _path(row.question, row.steps, models)
+            trials: dict[str, tuple[check.Path, Others]] = {"exact": (ours, [])}
+            if transferred:
+                others = [one.steps for one in samples[row.question]]
+                few = random.Random(row.question).sample(others, min(_FEW, len(others)))
+                trials["siblings"] = ours, others
+                trials[f"{_FEW} random siblings"] = ours, few
+                trials[f"siblings, fitted on {rest[0]}"] = _path(row.question, row.steps, transferred), others
+            for checks, (checked, siblings) in trials.items():
+                predicted[checks].append((row, checked.among(siblings).first_error))
+        for checks, found in predicted.items():
+            _show_halves(file, checks, found)
 
 
 def show_pools(data: Path, keep: Callable[[str], bool], models: Sequence[Model]) -> None:
@@ -95,13 +76,9 @@ def show_pools(data: Path, keep: Callable[[str], bool], models: Sequence[Model])
         "math_gemini-1.5-flash",
     ):
         faulted: dict[bool, list[bool]] = {False: [], True: []}
-        for question, drawn in samples_by_question(data, [pool]).items():
-            if keep(question) and len(drawn) > 2:
-                ours, *rest = random.Random(question).sample(drawn, min(len(drawn), _MOST_SAMPLES))
-                found = first_error(
-                    question, ours.steps, [one.steps for one in rest], models[fold_of(question)]
-                )
-                faulted[ours.correct].append(found is not None)
+        for question, (ours, *rest) in _drawn_from(data, pool, keep, fewest=3):
+            found = _path(question, ours.steps, models).among([one.steps for one in rest])
+            faulted[ours.correct].append(found.first_error is not None)
         _row(pool, *(share(sum(flags), len(flags)) for flags in faulted.values()))
 
 
@@ -109,23 +86,41 @@ def show_harm(data: Path, keep: Callable[[str], bool]) -> None:
     """Questions where any of the correct samples is faulted among the other correct ones."""
     _head("Pool", "A step disputed", "A step refuted")
     for path in sorted(path for name in _HARMLESS_POOLS for path in (data / "pools").glob(name)):
-        pool, verdicts, total = path.name.removesuffix(".jsonl.gz"), Counter[str](), 0
-        for question, drawn in samples_by_question(data, [pool]).items():
-            right = [one.steps for one in drawn if one.correct][:_MOST_SAMPLES]
-            if keep(question) and len(right) > 1:
-                verdicts.update(set(_verdicts(question, right)))
-                total += 1
-        _row(pool, *(share(verdicts[verdict], total) for verdict in ("disputed", "refuted")))
+        pool = path.name.removesuffix(".jsonl.gz")
+        groups = _drawn_from(data, pool, keep, fewest=2, only_right=True)
+        verdicts = Counter(
+            verdict
+            for question, right in groups
+            for verdict in set(_verdicts(question, [one.steps for one in right]))
+        )
+        _row(pool, *(share(verdicts[verdict], len(groups)) for verdict in ("disputed", "refuted")))
+
+
+def _is_outside(fold: int, question: str) -> bool:
+    return fold_of(question) != fold
+
+
+def _path(question: str, steps: Sequence[str], models: Sequence[Model]) -> check.Path:
+    """With the weights that were fitted without this question."""
+    return check.Path(check.Checker(consensus=models[fold_of(question)]), question, steps)
+
+
+def _drawn_from(
+    data: Path, pool: str, keep: Callable[[str], bool], fewest: int, only_right: bool = False
+) -> list[tuple[str, list[Drawn]]]:
+    """Some of a pool's questions, each with some of its samples, at random."""
+    draws, groups = random.Random(pool), []
+    for question, drawn in samples_by_question(data, [pool]).items():
+        fitting = [one for one in drawn if one.correct or not only_right]
+        if keep(question) and len(fitting) >= fewest:
+            groups.append((question, draws.sample(fitting, min(len(fitting), _MOST_SAMPLES))))
+    return draws.sample(groups, min(len(groups), _MOST_QUESTIONS))
 
 
 def _verdicts(question: str, samples: Others) -> Iterator[str]:
     for at, steps in enumerate(samples):
         others = [*samples[:at], *samples[at + 1 :]]
         yield from (step.verdict for step in check_steps(question, steps, others=others).steps)
-
-
-def _some(row: Labelled, others: Others, most: int | None) -> Others:
-    return random.Random(row.question).sample(others, min(most or len(others), len(others)))
 
 
 def _show_halves(file: str, checks: str, predicted: Predicted) -> None:
@@ -168,12 +163,14 @@ def main() -> None:
     def keep(question: str) -> bool:
         return not (options.dev and is_held_out(question))
 
+    # So much read text would make every collection slow.
+    gc.disable()
     corpus = Corpus(options.data, keep)
-    models = [corpus.fit(lambda question, k=k: fold_of(question) != k) for k in range(FOLDS)]
-    show_files(options.data, keep, corpus, models)
+    folds = [corpus.heard(partial(_is_outside, fold)) for fold in range(FOLDS)]
+    models = [fold.fit() for fold in folds]
+    show_files(options.data, keep, folds, models)
     show_pools(options.data, keep, models)
     show_harm(options.data, keep)
-    show_speed(options.data)
 
 
 if __name__ == "__main__":

@@ -24,12 +24,12 @@ from benchmarks.labelled_steps import (
     labelled,
     samples_by_question,
 )
-from sc_modules import check_steps
 from sc_modules.core.steps import consensus
 from sc_modules.core.steps.consensus.hearing import Hearing, can_be_compared
 from sc_modules.core.steps.consensus.model import FILE_NAME, VERSION, Model, Signals
 from sc_modules.core.steps.consensus.panel import reliability_signals
 from sc_modules.core.steps.consensus.solutions import Solution
+from sc_modules.core.steps.exact import EXACT_VERIFIERS
 
 POOLS = "pools"
 _INFLUENCE = {"all": 1.0, "few": 0.5, POOLS: 0.5}
@@ -88,33 +88,43 @@ class Corpus:
                 Case(question, POOLS, POOLS, ours, siblings, refuted, not drawn[at].correct, None)
             )
 
-    def fit(
-        self, keep: Callable[[str], bool] = lambda _: True, sources: Sequence[str] = FILES_WITH_SIBLINGS
-    ) -> Model:
-        """On the questions that `keep` accepts, with step labels from `sources` alone."""
+    def heard(self, keep: Callable[[str], bool] = lambda _: True) -> "Evidence":
+        """The cases whose questions `keep` accepts, with siblings weighed as those questions teach."""
         reliability = _fit_choices(
             [([{}, one], right, 1.0) for question, one, right in self._samples if keep(question)]
         )
         model = Model(reliability, {}, {}, 0)
-        cases = [case for case in self.cases if keep(case.question) and case.source in (*sources, POOLS)]
-        heard = [(case, Hearing(case.ours, case.siblings, case.refuted, model)) for case in cases]
-        weights = list(_weights(cases))
-        wrongness = [
-            ([{}, hearing.wrongness], case.is_wrong, w)
-            for (case, hearing), w in zip(heard, weights, strict=True)
-        ]
+        cases = (case for case in self.cases if keep(case.question))
+        return Evidence(
+            model, [(case, Hearing(case.ours, case.siblings, case.refuted, model)) for case in cases]
+        )
+
+
+class Evidence(NamedTuple):
+    model: Model
+    """With its reliability fitted, and nothing else."""
+    hearings: Sequence[tuple[Case, Hearing]]
+
+    def fit(self, sources: Sequence[str] = FILES_WITH_SIBLINGS) -> Model:
+        """With step labels from `sources` alone."""
+        heard = [(case, hearing) for case, hearing in self.hearings if case.source in (*sources, POOLS)]
+        weighed = list(zip(heard, _weights([case for case, _ in heard]), strict=True))
+        wrongness = [([{}, hearing.wrongness], case.is_wrong, weight) for (case, hearing), weight in weighed]
         location = [
-            (hearing.location, case.first_error, w)
-            for (case, hearing), w in zip(heard, weights, strict=True)
+            (hearing.location, case.first_error, weight)
+            for (case, hearing), weight in weighed
             if case.first_error is not None
         ]
-        model = model._replace(wrongness=_fit_choices(wrongness), location=_fit_choices(location))
+        model = self.model._replace(wrongness=_fit_choices(wrongness), location=_fit_choices(location))
         return model._replace(threshold=_best_threshold(model, heard, sources))
 
 
 def _refuted(question: str, steps: Sequence[str]) -> frozenset[int]:
     return frozenset(
-        at for at, step in enumerate(check_steps(question, steps).steps) if step.verdict == "refuted"
+        at
+        for verifier in EXACT_VERIFIERS
+        for at, finding in enumerate(verifier.verify(question, steps))
+        if finding and finding.verdict == "refuted"
     )
 
 
@@ -153,10 +163,8 @@ def _best_threshold(model: Model, heard: Sequence[tuple[Case, Hearing]], sources
     def outcomes(source: str, threshold: float) -> Iterator[tuple[int | None, int | None]]:
         for case, hearing, doubts in doubted:
             if case.source == source:
-                yield (
-                    case.first_error,
-                    min({hearing.disputed(doubts, threshold), *case.refuted} - {None}, default=None),
-                )
+                faults = (hearing.disputed(doubts, threshold), *case.refuted)
+                yield case.first_error, min((at for at in faults if at is not None), default=None)
 
     return max(
         _THRESHOLDS, key=lambda threshold: sum(f1([*outcomes(source, threshold)]) for source in sources)
@@ -166,7 +174,7 @@ def _best_threshold(model: Model, heard: Sequence[tuple[Case, Hearing]], sources
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    model = Corpus(parser.parse_args().data).fit()
+    model = Corpus(parser.parse_args().data).heard().fit()
     path = Path(str(files(consensus) / FILE_NAME))
     path.write_text(json.dumps({"version": VERSION} | model._asdict(), indent=2) + "\n", encoding="utf-8")
     print(f"Wrote {path}")

@@ -30,7 +30,7 @@ class Labelled(NamedTuple):
 
 
 def samples_by_question(data: Path, pools: Sequence[str] = SIBLING_POOLS) -> defaultdict[str, list[Drawn]]:
-    samples = defaultdict(list)
+    samples = defaultdict[str, list[Drawn]](list)
     for pool in pools:
         for row in rows_of(data / "pools" / f"{pool}.jsonl.gz"):
             samples[" ".join(row["question"].split())] += [

@@ -71,7 +71,12 @@ class Hearing:
         return step if is_doubtful and is_first and not self.is_shared else None
 
     def _departures(self) -> list[int]:
-        """Against a clear majority, the blame goes to a value that none of them gets, if there is one."""
+        """Against a clear majority, blame a value that none of them gets, or else a stop that comes early."""
         if not self.is_outvoted:
             return []
-        return [at for at, signals in enumerate(self.location) if signals.get(UNBACKED) or at in self.refuted]
+        steps = range(len(self.location))
+        if unbacked := [at for at in steps if self.location[at].get(UNBACKED) or at in self.refuted]:
+            return unbacked
+        passing = sum(sibling.goes_past(self.ours) for sibling, _ in self.panel)
+        stops_early = passing >= _CLEAR_MAJORITY * len(self.panel.members)
+        return list(steps[max(self.ours.by_step, default=0) :]) if stops_early else []

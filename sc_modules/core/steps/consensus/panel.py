@@ -47,12 +47,19 @@ def reliability_signals(siblings: Sequence[Solution]) -> list[dict[str, float]]:
     """For each sibling, the evidence on whether it is right. The solution under review has no say in it."""
     answers = Counter(sibling.answer for sibling in siblings)
     values = Counter(value for sibling in siblings for value in sibling.derived)
-    count = len(siblings)
+    commonest, count = values.most_common(), len(siblings)
     signals = []
     for sibling in siblings:
         votes = answers[sibling.answer] - 1
         rivals = max((n for answer, n in answers.items() if answer != sibling.answer), default=0)
         alone = sum(values[value] == 1 for value in sibling.derived) / max(len(sibling.derived), 1)
+        missed = (n for value, n in commonest if not sibling.knows(value))
+        # Most errors leave something out, so the longer of two derivations is more often right.
+        lead = sum(
+            (sibling.operations > other.operations) - (sibling.operations < other.operations)
+            for other in siblings
+            if other.answer != sibling.answer
+        )
         signals.append(
             sibling.flaws
             | {
@@ -64,6 +71,8 @@ def reliability_signals(siblings: Sequence[Solution]) -> list[dict[str, float]]:
                 "share that goes past its answer": sum(other.goes_past(sibling) for other in siblings)
                 / count,
                 "values that it alone gets": alone * (count - 1) / count,
+                "share that gets a value it misses": next(missed, 0) / count,
+                "does more than its rivals": lead / count,
                 "log of its claims": math.log1p(min(len(sibling.claims), _MOST_CLAIMS)),
             }
         )

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sc_modules.core.steps.consensus.derivations import rounded, values_of
+from sc_modules.core.steps.consensus.hedges import hedges_in
 from sc_modules.core.steps.mentions import mentions
 from sc_modules.core.steps.prose.words import content_words
 
@@ -26,6 +27,7 @@ class Question(NamedTuple):
     asked: frozenset[str]
     """The words of its last clause."""
     asks_for_a_quantity: bool
+    hedges: frozenset[str]
 
 
 @lru_cache(maxsize=256)
@@ -39,6 +41,7 @@ def read_question(text: str) -> Question:
         figures=tuple(frozenset(form for value in figure for form in _forms(value)) for figure in figures),
         asked=content_words(_LAST_CLAUSE.split(ending)[-1]),
         asks_for_a_quantity=bool(_ASKS_FOR_A_QUANTITY.search(ending)),
+        hedges=hedges_in(text),
     )
 
 

@@ -7,11 +7,11 @@ from functools import cached_property, lru_cache
 from sc_modules.core.steps.consensus.claims import claims_in
 from sc_modules.core.steps.consensus.derivations import values_of
 from sc_modules.core.steps.consensus.endings import Ending, ending_of
+from sc_modules.core.steps.consensus.hedges import hedges_in
 from sc_modules.core.steps.consensus.questions import read_question
 from sc_modules.core.steps.consensus.structure import Link, Structure, structures
 from sc_modules.core.steps.mentions import mentions
 
-_HEDGE = re.compile(r"\b(?:however|cannot|can't|not possible|mistake|approximately|round)", re.IGNORECASE)
 _ASSUMPTION = re.compile(r"\bassum", re.IGNORECASE)
 
 
@@ -64,6 +64,9 @@ class Solution:
         is_announced = self.ending.announced and self.ending.numbers == 1
         return is_announced or (is_calculated and self.question.asks_for_a_quantity)
 
+    def knows(self, value: float) -> bool:
+        return value in self.mentioned or value in self.question.given
+
     def agrees_with(self, other: "Solution") -> bool:
         return bool(self.ending and other.ending and self.ending.agrees_with(other.ending))
 
@@ -97,17 +100,33 @@ class Solution:
         return sum(len(self.claims[at].derivation.operands[1:]) for at in needed)
 
     @cached_property
+    def unused(self) -> list[frozenset[float]]:
+        """The question's figures that are no operand in any of their forms."""
+        return [forms for forms in self.question.figures if self.uses.keys().isdisjoint(forms)]
+
+    @cached_property
+    def first_hedge(self) -> int | None:
+        """The step where it first doubts itself. Repeating the question's words is no doubt."""
+        return next(
+            (at for at, step in enumerate(self.steps) if hedges_in(step) - self.question.hedges), None
+        )
+
+    @cached_property
     def flaws(self) -> dict[str, float]:
         """The signs of a wrong solution that need no sibling."""
-        figures = self.question.figures
+        results = {claim.value for claim in self.claims if claim.is_result}
         return {
             "miscalculates": any(claim.derivation.recomputed is not None for claim in self.claims),
             "answer is not whole": self.answer is not None and not self.answer.is_integer(),
             "makes fractions of whole givens": _has_fraction(self.derived)
             and not _has_fraction(self.question.given),
-            "never mentions a given": any(forms.isdisjoint(self.mentioned) for forms in figures),
-            "never uses a given": any(self.uses.keys().isdisjoint(forms) for forms in figures),
-            "hedges": any(map(_HEDGE.search, self.steps)),
+            "never mentions a given": any(map(self.mentioned.isdisjoint, self.question.figures)),
+            "never uses a given": bool(self.unused),
+            "calculates a given": any(
+                claim.basis == "written" and claim.value in self.question.given for claim in self.claims
+            ),
+            "never derives its answer": self.answer not in results,
+            "hedges": self.first_hedge is not None,
             "assumes": any(map(_ASSUMPTION.search, self.steps)),
         }
 

@@ -1,6 +1,5 @@
 """The evidence that a solution is wrong somewhere."""
 
-import math
 from statistics import fmean
 
 from sc_modules.core.steps.consensus.panel import Panel
@@ -24,11 +23,9 @@ def wrongness_signals(ours: Solution, panel: Panel, is_refuted: bool) -> dict[st
         "share that uses a number it leaves out": max(sources.values(), default=0),
         "share that gets another value from the same givens": _clash(ours, panel),
         "combines givens as no sibling does": not ours.links <= links,
-        # Most errors leave something out, so the longer of two derivations is more often right.
-        "does more than its rivals": sum(
-            math.copysign(share, ours.operations - sibling.operations)
-            for sibling, share in panel
-            if not sibling.agrees_with(ours) and sibling.operations != ours.operations
+        # Most errors leave something out, so a rival that does only part of our work says little.
+        "share that combines only some of what it does": sum(
+            share for sibling, share in panel if sibling.links < ours.links and not sibling.agrees_with(ours)
         ),
     }
 

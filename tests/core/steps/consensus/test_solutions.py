@@ -47,3 +47,15 @@ def test_solutions_that_differ_in_value_can_combine_the_givens_alike():
 @pytest.mark.parametrize(("step", "slips"), [("40 * 9 = 320", True), ("40 / 9 = 4.4", False)])
 def test_rounding_is_no_miscalculation(step, slips):
     assert Solution(QUESTION, [step]).flaws["miscalculates"] is slips
+
+
+@pytest.mark.parametrize(
+    ("question", "step", "first_hedge"),
+    [
+        (QUESTION, "However, he cannot have so many.", 1),
+        (QUESTION, "He buys them on a round trip.", None),
+        (f"Ivo buys stamps instead of coins. {QUESTION}", "He buys stamps instead.", None),
+    ],
+)
+def test_a_hedge_is_a_doubt_of_the_solutions_own(question, step, first_hedge):
+    assert Solution(question, ["40 + 9 = 49", step]).first_hedge == first_hedge
