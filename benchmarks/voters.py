@@ -1,4 +1,4 @@
-"""The published voters' accuracy, AUROC and calibration error on every pool that has its inputs, and their speed.
+"""The published voters' accuracy, AUROC and calibration error on every pool, and their speed.
 
 A question gets up to 16 of its samples, by a fixed seed. Intervals are 95%, from resampling questions.
 Each pool's outcomes are saved in OUT, so that the same command resumes.

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from sc_modules.core.samples import Sample
+from sc_modules.core.steps.endings import is_a_number
 from sc_modules.core.steps.verifier import Verdict
+from sc_modules.core.text import as_text
 from sc_modules.core.voting import Tally
 
 Trigger: TypeAlias = Literal["refuted", "disputed"]
@@ -38,7 +40,7 @@ class Attempt(NamedTuple):
         outcome: Outcome
         if continuation.failure and not continuation.is_discredited:
             outcome = "failed"
-        elif _merit(continuation) <= _merit(original):
+        elif _merit(continuation) <= _merit(original) or _hides_the_slip(original, continuation):
             outcome = "no better"
         else:
             is_disputed = continuation.check and continuation.check.first_needed("disputed") is not None
@@ -86,3 +88,10 @@ class Backtracking:
 
 def _merit(sample: Sample) -> tuple[bool, float]:
     return sample.failure is None, sample.path_score
+
+
+def _hides_the_slip(original: Sample, continuation: Sample) -> bool:
+    """Whether it gives the refuted number again, only without the calculation."""
+    is_derived = continuation.check is not None and continuation.check.derives_answer
+    is_same = as_text(continuation.answer) == as_text(original.answer)
+    return original.is_discredited and is_a_number(original.answer) and is_same and not is_derived

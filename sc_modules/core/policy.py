@@ -1,5 +1,6 @@
 """The loop, written once: shown the evidence so far, a policy says what to do next."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -87,7 +88,7 @@ class Policy:
         tally = evidence.tally
         if tally.groups and (winner := tally.groups[0].members[0]) in evidence.unjudged:
             return Judge(winner)
-        if evidence.awaits_second_view and self.estimator.estimate(tally).chance > UNCONFIRMED:
+        if evidence.awaits_second_view and tally.has_lead:
             return TakeSecondView(_VIEW_SAMPLES)
         return None
 
@@ -108,11 +109,13 @@ class Policy:
         drawn = len(tally.samples)
         if tally.votes < drawn or len(tally.groups) != 1:
             return 0
-        sizes = range(drawn, self.max_samples + 1)
-        passing = (
-            n for n in sizes if self.estimator.estimate(tally.repeated(n)).chance >= self.min_confidence
-        )
-        return next(passing, drawn) - drawn
+
+        def passes(size: int) -> bool:
+            return self.estimator.estimate(tally.repeated(size)).chance >= self.min_confidence
+
+        if passes(drawn) or not passes(self.max_samples):
+            return 0
+        return bisect_left(range(drawn, self.max_samples), True, key=passes)
 
 
 def _affordable(evidence: Evidence, wanted: int) -> int:

@@ -8,6 +8,7 @@ from sc_modules.core.backtracking import Attempt, Cut, Outcome
 from sc_modules.core.confidence import UNCONFIRMED
 from sc_modules.core.review import Review
 from sc_modules.core.samples import Sample
+from sc_modules.core.steps.endings import is_a_number
 from sc_modules.core.voting import Tally, Voter, count
 
 
@@ -39,6 +40,23 @@ class Poll:
         if any(sample.is_discredited for sample in samples):
             forgiven = [replace(one, failure=None) if one.is_discredited else one for one in samples]
             self.answers = count(forgiven, None, self.compare, self.types, self.question)
+        if self._rests_on_a_slip():
+            self.doubt("A refuted calculation gives this very answer, and no sample derives it soundly.")
+
+    def _rests_on_a_slip(self) -> bool:
+        """Two paths seldom reach one number unless they share the slip, even if one doesn't show it."""
+        winner, samples = self.tally.winner, self.tally.samples
+        paths = (*samples, *(attempt.original for attempt in self.attempts))
+        refuted = [
+            replace(one, failure=None) for one in paths if one.failure and one.failure.kind == "refuted"
+        ]
+        if not (winner and refuted and is_a_number(winner.answer)):
+            return False
+        backers = (samples[at].check for at in self.tally.groups[0].members)
+        return (
+            not any(check and check.derives_answer for check in backers)
+            and self._agreeing(winner, refuted) > 0
+        )
 
     def offer(self, cut: Cut, continuation: Sample) -> bool:
         """Whether the continuation should take its sample's place, judged against the same others."""
@@ -61,7 +79,10 @@ class Poll:
             return
         views = self.second_view or ()
         if 2 * (agreeing := self._agreeing(winner, views)) <= len(views):
-            self.doubt(f"In the second view, {agreeing} of {len(views)} samples gave this answer.")
+            failures = [view.failure.message for view in views if view.failure]
+            lost = f" {len(failures)} had no vote: {failures[0]}" if failures else ""
+            heard = f"In the second view, {agreeing} of {len(views)} samples gave this answer.{lost}"
+            self.doubt(heard if views else "There was no second view: a cap was reached, or no word changed.")
 
     def _agreeing(self, sample: Sample, others: Sequence[Sample]) -> int:
         groups = count(
@@ -70,7 +91,7 @@ class Poll:
         return next(len(group.members) - 1 for group in groups if 0 in group.members)
 
     def doubt(self, why: str) -> None:
-        """Keep the vote from passing, because a check that was asked for didn't confirm it."""
+        """Keep the vote from passing, and say why."""
         samples = tuple(replace(one, trust=min(one.trust, UNCONFIRMED)) for one in self.tally.samples)
         self.tally = replace(self.tally, samples=samples, notes=(*self.tally.notes, why))
 

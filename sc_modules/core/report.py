@@ -50,7 +50,7 @@ class SampleRecord(BaseModel, frozen=True):
     tokens: int
     """Its output tokens and its share of the input tokens."""
     trust: float
-    """The lowest confidence of any `SelfConsistent` inside the program, or 1. At most 0.5 if unconfirmed."""
+    """The lowest confidence of any `SelfConsistent` inside the program, or 1. Under 0.5 if unconfirmed."""
     output_tokens: int = 0
     check: StepCheck | None = None
     """Its steps, each with a verdict."""

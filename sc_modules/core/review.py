@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from sc_modules.core.confidence import UNCONFIRMED
 from sc_modules.core.samples import Failure, Sample
 from sc_modules.core.steps.check import MOST_OTHERS, Checker, Path
 from sc_modules.core.steps.results import StepCheck
@@ -42,7 +43,9 @@ class Review:
             self._checks[key] = siblings, self._path(sample).among(siblings, 2 * backing >= len(others))
         check = self._checks[key][1]
         if (wrong := check.first_needed("refuted")) is None:
-            return replace(sample, check=check)
+            return replace(
+                sample, check=check, trust=min(sample.trust, UNCONFIRMED if check.objection else 1)
+            )
         failure = Failure(kind="refuted", message=f"Step {wrong + 1}: {check.steps[wrong].reason}")
         return replace(sample, check=check, failure=failure)
 

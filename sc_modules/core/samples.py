@@ -43,7 +43,7 @@ class Sample:
     tokens: int = 0
     """Its output tokens and its share of the input tokens, cached or not."""
     trust: float = 1.0
-    """The most confidence that it can give: that of any vote inside it, and 0.5 if it is unconfirmed."""
+    """The most confidence that it can give: that of any vote inside it, and under 0.5 if unconfirmed."""
     output_tokens: int = 0
     """The length of all that the model wrote on this path."""
     steps: tuple[str, ...] = ()

@@ -67,6 +67,8 @@ def _doubts(report: "Report") -> Iterator[str]:
     if returned.check:
         verdicts = Counter(step.verdict for step in returned.check.steps)
         yield "Steps: " + ", ".join(f"{times} {verdict}" for verdict, times in verdicts.most_common())
+        if returned.check.objection:
+            yield f"  {one_line(returned.check.objection, 300)}"
         faulty = [(at, step) for at, step in enumerate(returned.check.steps) if step.is_faulty]
         for at, step in faulty[:_MOST_SHOWN]:
             aside = "" if step.needed else " (the answer doesn't depend on it)"

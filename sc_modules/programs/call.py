@@ -10,7 +10,6 @@ import dspy
 
 from sc_modules.core.backtracking import Cut
 from sc_modules.core.calibration import Calibration
-from sc_modules.core.confidence import UNCONFIRMED
 from sc_modules.core.pages import report_html
 from sc_modules.core.policy import Continue, Draw, Evidence, Judge, Stop, StopReason, TakeSecondView
 from sc_modules.core.poll import Poll
@@ -24,7 +23,7 @@ from sc_modules.programs.givens import givens
 from sc_modules.programs.judging import Judging
 from sc_modules.programs.options import Options
 from sc_modules.programs.reading import Reader
-from sc_modules.programs.second_view import input_to_reword, take_view
+from sc_modules.programs.second_view import check_view, take_view
 from sc_modules.sampling import Job, Limits, Run, Sampler, Slots
 from sc_modules.sampling.scope import Scope
 from sc_modules.sampling.waiting import Steps, run_async, run_blocking
@@ -44,8 +43,7 @@ class Call:
         """`loop` is the caller's, or None if the caller can block."""
         check_inputs(job.program, job.args, job.inputs)
         self._job, self._options, self._loop = job, options, loop
-        if options.second_view == "reworded":
-            input_to_reword(job.inputs)
+        check_view(options.second_view, job, options.lms)
         self._reader = Reader(job, options)
         inputs = (*job.args, *job.inputs.values())
         question = " ".join(value for value in inputs if isinstance(value, str))
@@ -149,7 +147,7 @@ class Call:
             raise commonest_error(sampler.runs)
         if self._judging and poll.tally.winner and (doubt := self._judging.doubt_about(poll.tally.winner)):
             poll.doubt(doubt)
-        if options.second_view and options.estimator.estimate(poll.tally).chance > UNCONFIRMED:
+        if options.second_view and poll.tally.has_lead:
             poll.weigh_second_view()
         not_voted = [name for name in reader.outputs[self._winner()].values if name not in reader.fields]
         report = Report.of(

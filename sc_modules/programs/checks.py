@@ -22,7 +22,7 @@ def check_program(program: object, options: Options) -> None:
         raise TypeError(
             f"SelfConsistent wraps a DSPy module, such as dspy.Predict('question -> answer'), not {given}."
         )
-    unanimous = count([Sample({"answer": 0}, output_tokens=100)]).repeated(options.max_samples)
+    unanimous = count([Sample({"answer": 1081}, output_tokens=100)]).repeated(options.max_samples)
     best = options.estimator.estimate(unanimous).chance
     if options.max_samples > 1 and best < options.min_confidence:
         warnings.warn(

@@ -14,6 +14,7 @@ PROOF_NAMES = frozenset({"proof", "proof_steps", "derivation"})
 _NAMES = frozenset({"reasoning", "rationale"})
 # A recipe has steps too, so these are a rationale only if they are written first.
 _NAMES_IF_FIRST = frozenset({"steps", "reasoning_steps", "solution_steps", "thoughts", "thinking", "working"})
+_NAMES_BESIDE_AN_ANSWER = frozenset({"solution", "explanation"})
 
 
 def is_rationale(name: str, value: object, predictor: Any, named: Collection[str]) -> bool:
@@ -24,6 +25,8 @@ def is_rationale(name: str, value: object, predictor: Any, named: Collection[str
     if name not in fields:
         return False
     answers = [other for other in fields if other not in _NAMES and other not in named]
+    if name in _NAMES_BESIDE_AN_ANSWER:
+        return "answer" in fields or "final_answer" in fields
     if name in PROOF_NAMES:
         return any(other not in PROOF_NAMES | _NAMES_IF_FIRST for other in answers)
     return fields[name].annotation is dspy.Reasoning or (name in _NAMES_IF_FIRST and name in answers[:-1][:1])

@@ -1,12 +1,13 @@
 """Ask another model, or ask in other words: only that can catch a model that is consistently wrong."""
 
 from asyncio import AbstractEventLoop
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import dspy
 
 from sc_modules.sampling import Job, Run, Sampler
+from sc_modules.sampling.proxies import unwrapped
 from sc_modules.sampling.waiting import Steps
 
 ViewChoice: TypeAlias = dspy.BaseLM | Literal["reworded"] | Callable[[dict[str, Any]], Mapping[str, Any]]
@@ -28,7 +29,17 @@ def checked_view(view: object) -> object:
     )
 
 
-def input_to_reword(inputs: Mapping[str, Any]) -> str:
+def check_view(view: ViewChoice | None, job: Job, lms: Sequence[dspy.BaseLM] | None) -> None:
+    """Before any request."""
+    if view == "reworded":
+        _input_to_reword(job.inputs)
+    elif isinstance(view, dspy.BaseLM):
+        own = lms or [predictor.lm or unwrapped(dspy.settings.lm) for predictor in job.program.predictors()]
+        if own and all(lm is view for lm in own):
+            raise ValueError("second_view: it is the program's own model. Pass another, or 'reworded'.")
+
+
+def _input_to_reword(inputs: Mapping[str, Any]) -> str:
     texts = [name for name, value in inputs.items() if isinstance(value, str)]
     if len(chosen := [name for name in texts if name in _QUESTION_NAMES] or texts) != 1:
         raise ValueError(
@@ -47,7 +58,7 @@ def take_view(
     if callable(view):
         inputs = view(dict(job.inputs))
     else:
-        name = input_to_reword(job.inputs)
+        name = _input_to_reword(job.inputs)
         (run,) = yield from sampler.consult(
             Job(dspy.Predict(Reword), {"original": job.inputs[name]}), None, loop
         )

@@ -11,6 +11,7 @@ import dspy
 
 _SECRET_NAME = re.compile(r"key|token|secret|password|authorization", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"(?<=://)[^/@\s]+@")
+_KEY_LIKE = re.compile(r"\bsk-[\w-]{16,}|(?<=Bearer )[\w.~+/-]{16,}")
 _NO_KEY = re.compile(
     r"missing (?:\w+ )?(?:credentials|api.key)|api_key client option must be set", re.IGNORECASE
 )
@@ -34,7 +35,7 @@ def explained(error: dspy.LMError, connection: Mapping[str, Any]) -> dspy.LMErro
     def scrub(text: str) -> str:
         for secret in secrets:
             text = text.replace(secret, "***")
-        return _URL_PASSWORD.sub("***@", text)
+        return _KEY_LIKE.sub("***", _URL_PASSWORD.sub("***@", text))
 
     texts = [str(cause) for cause in _chain(error)]
     if any(scrub(text) != text for text in texts):

@@ -37,7 +37,7 @@ def test_the_flags_promises_hold_whatever_the_samples_are_like(answer, tokens, r
     assert DEFAULT_THRESHOLD <= chance(answer * 5) < 1
     assert 0.8 < chance(answer * 8) <= chance(answer * 30) < 1
     for answers in (answer, [answer, *[None] * 7], answer * 4 + "9" * 4, [*answer * 3, None, None, None]):
-        assert chance(answers) <= 0.5
+        assert chance(answers) < 0.5
 
 
 @given(ballots)
@@ -84,3 +84,19 @@ def test_better_steps_break_a_tie():
         == vote([guessed, worked], question=question).answer
         == "1081"
     )
+
+
+@pytest.mark.parametrize(
+    ("answer", "step", "guessable"),
+    [
+        ("yes", "They waited 3 + 4 = 7 days.", True),
+        ("P1", "It is urgent.", True),
+        (1, "It is spam.", True),
+        ("4", "It is a good film.", True),
+        ("4", "2 + 2 = 4", False),
+        ("1081", "It is known.", False),
+        ("x^2 + 1", "Expand it.", False),
+    ],
+)
+def test_a_label_is_guessable_even_with_a_digit_in_it(answer, step, guessable):
+    assert count([Sample({"a": answer}, steps=(step,), output_tokens=100)]).is_guessable == guessable

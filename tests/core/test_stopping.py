@@ -13,7 +13,7 @@ from sc_modules.core.stopping.baselines import chance_of_majority
 from sc_modules.core.voting import ByEvidence, count
 from tests.support.tallies import samples, tally
 
-runs = st.sampled_from(["1234!", "ABCD!"]).flatmap(lambda letters: st.text(letters, min_size=40, max_size=40))
+runs = st.sampled_from(["6789!", "ABCD!"]).flatmap(lambda letters: st.text(letters, min_size=40, max_size=40))
 
 
 def replayed(answers, rule, min_confidence=0):
@@ -24,17 +24,17 @@ def replayed(answers, rule, min_confidence=0):
 @pytest.mark.parametrize(
     ("name", "answers", "drawn", "waves"),
     [
-        ("fixed", "1" * 40, 40, 1),
-        ("adaptive_consistency", "1" * 40, 4, 1),
-        ("adaptive_consistency", "2" + "1" * 39, 7, 2),
-        ("esc", "1" * 40, 5, 1),
-        ("esc", "11112" + "21111" + "1" * 30, 15, 3),
-        ("consol", "1" * 40, 3, 1),
-        ("consol", "12" + "1" * 38, 5, 2),
-        ("settled", "1" * 40, 2, 1),
+        ("fixed", "7" * 40, 40, 1),
+        ("adaptive_consistency", "7" * 40, 4, 1),
+        ("adaptive_consistency", "8" + "7" * 39, 7, 2),
+        ("esc", "7" * 40, 5, 1),
+        ("esc", "77778" + "87777" + "7" * 30, 15, 3),
+        ("consol", "7" * 40, 3, 1),
+        ("consol", "78" + "7" * 38, 5, 2),
+        ("settled", "7" * 40, 2, 1),
         ("settled", "A" * 40, 3, 2),
-        ("settled", "12" + "1" * 38, 5, 2),
-        ("settled", "1!" + "1" * 38, 5, 2),
+        ("settled", "78" + "7" * 38, 5, 2),
+        ("settled", "7!" + "7" * 38, 5, 2),
     ],
 )
 def test_a_rule_stops_where_it_should(name, answers, drawn, waves):
@@ -60,7 +60,7 @@ def test_no_wave_is_wasted(answers, rule):
 
 @given(runs)
 def test_more_effort_never_draws_fewer_samples_on_a_question_with_a_favourite(answers):
-    answers = "".join(f"1{one}" for one in answers.translate(str.maketrans("ABCD", "1234")))
+    answers = "".join(f"7{one}" for one in answers.translate(str.maketrans("ABCD", "6789")))
     drawn = [len(replayed(answers, Settled(effort)).samples) for effort in (0.25, 1, 2, 4)]
     assert drawn == sorted(drawn)
 
@@ -72,11 +72,11 @@ def test_a_hopeless_question_is_given_up_early_and_flagged(answers):
 
 
 def test_a_pair_of_very_different_lengths_needs_a_third():
-    assert Settled().more(count([*samples("1", 200), *samples("1", 400)])) == 1
+    assert Settled().more(count([*samples("7", 200), *samples("7", 400)])) == 1
 
 
 def test_a_unanimous_vote_goes_on_until_it_can_pass():
-    report = replayed("1" * 40, Settled(), 0.97)
+    report = replayed("7" * 40, Settled(), 0.97)
     assert (report.hallucination, report.cost.waves) == (False, 2)
     assert 2 < len(report.samples) < 40
 

@@ -131,6 +131,9 @@ def test_a_disputed_step_is_backtracked_when_that_is_the_trigger():
             return [Finding("disputed", "Doubtful") if "guess" in step else None for step in steps]
 
     first = {"reasoning": OPENING + "I guess that most are fine.\nSo 1000.", "answer": "1000"}
+    assert ask(
+        exactly(8, verifiers=Doubter(), backtrack=False), slipping(first), question=QUESTION
+    ).hallucination
     for trigger, answer in (("disputed", "1077"), ("refuted", "1000")):
         module = exactly(1, verifiers=Doubter(), backtrack=trigger)
         assert ask(module, slipping(first), question=QUESTION).answer == answer
@@ -254,3 +257,32 @@ def test_a_hosted_model_gets_the_kept_steps_as_input(server):
     result = ask(exactly(1), server.lm("openai/m", model_type="chat", api_key="k"), question=QUESTION)
     assert result.answer == "1077"
     assert "continue_final_message" not in server.bodies[1]
+
+
+@pytest.mark.parametrize(
+    "rest", ["That makes 1067 seats.", "It has 1071 seats.\nSo 1071 - 4 = 1067 can be used."]
+)
+def test_a_continuation_that_only_hides_the_slip_is_no_better(rest):
+    result = ask(exactly(4), slipping(then={"reasoning": rest, "answer": "1067"}), question=QUESTION)
+    assert {cut.outcome for cut in result.consistency.backtracks} == {"no better"}
+    assert result.confidence == 0
+
+
+def test_a_refuted_number_does_not_pass_on_samples_that_show_no_work():
+    unworked = {"reasoning": "Multiply rows by seats, and take off four.", "answer": "1067"}
+    result = ask(exactly(8), ScriptedLM([WRONG, *[unworked] * 7]), question=QUESTION)
+    assert (votes(result), result.hallucination) == ([7], True)
+
+
+def test_a_slip_that_lands_on_the_right_number_does_not_taint_sound_work():
+    lucky = {"reasoning": "It has 23 * 47 = 1081 seats.\nSo 1081 - 5 = 1077.", "answer": "1077"}
+    assert not ask(exactly(8), ScriptedLM([lucky, *[RIGHT] * 7]), question=QUESTION).hallucination
+
+
+@pytest.mark.parametrize(
+    ("answer", "flagged"),
+    [("1067", True), ("1077 seats", False), ("about 1100", False), ("2154", False), ("yes", False)],
+)
+def test_an_answer_that_strays_from_its_own_work_is_flagged(answer, flagged):
+    lm = ScriptedLM([RIGHT | {"answer": answer}])
+    assert ask(exactly(8), lm, question=f"{QUESTION} There are 2 halls.").hallucination == flagged

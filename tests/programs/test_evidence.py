@@ -36,6 +36,8 @@ def test_every_input_is_a_given():
         ("question -> steps, answer", {}, ["answer"]),
         ("question -> answer, steps", {}, ["answer", "steps"]),
         ("question -> answer, proof", {}, ["answer"]),
+        ("question -> explanation, answer", {}, ["answer"]),
+        ("question -> solution, topic", {}, ["solution", "topic"]),
         ("question -> scratch, answer", {"rationale": "scratch"}, ["answer"]),
     ],
 )
@@ -161,5 +163,11 @@ def test_the_step_that_the_judge_refutes_is_backtracked_and_the_new_path_is_judg
 @pytest.mark.parametrize("judge", [judging(9), ScriptedLM(["I would rather not."])])
 def test_an_answer_that_the_judge_failed_to_judge_is_flagged(judge):
     result = ask(SelfConsistent(chain(), verifiers=LanguageJudge(judge)), ScriptedLM([PENGUINS]))
-    assert (result.answer, result.confidence) == ("yes", 0.5)
+    assert (result.answer, result.confidence) == ("yes", 0.49)
     assert "The judge gave no verdict" in str(result.consistency)
+
+
+def test_a_proof_that_assumes_its_statement_is_flagged():
+    result = proving([f"Since {STATEMENT[:-1].lower()}, we may go on. {ONE_ARGUMENT[0]}"] * 8)
+    assert (votes(result), result.hallucination) == ([8], True)
+    assert "circular" in str(result.consistency)

@@ -94,3 +94,22 @@ def test_a_classifier_is_asked_in_one_wave():
     classify = SelfConsistent(dspy.Predict("question -> urgent: bool"))
     report = ask(classify, ScriptedLM([{"urgent": True}], batches=True)).consistency
     assert (len(report.samples), report.cost.requests, report.hallucination) == (3, 1, False)
+
+
+def test_any_answer_with_a_lead_is_seconded_since_a_calibration_may_pass_it():
+    other = answering("9")
+    result = ask(exactly(8, second_view=other), answering(*"45464748"))
+    assert (len(other.requests), result.hallucination) == (3, True)
+
+
+def test_a_views_failure_is_not_called_a_disagreement_and_shows_no_key():
+    down = answering(dspy.lm15.RateLimitError("Slow down, sk-abcdefghijklmnopqrstuvwx"))
+    report = ask(exactly(5, second_view=down), answering("4")).consistency
+    assert "3 had no vote" in report.notes[0]
+    assert "sk-abc" not in report.model_dump_json()
+
+
+def test_a_model_cannot_second_itself():
+    lm = answering("4")
+    with pytest.raises(ValueError, match="own model"):
+        ask(exactly(5, second_view=lm), lm)

@@ -7,8 +7,10 @@ from pydantic import BaseModel
 from sc_modules.core.voting import Tally
 
 DEFAULT_THRESHOLD = 0.7
-UNCONFIRMED = 0.5
-"""The most for a tie, a lone vote, or an answer that something was to confirm and didn't."""
+UNCONFIRMED = 0.49
+"""The most for a tie, a lone vote, or an answer that something was to confirm and didn't.
+
+Under a half, so that `min_confidence=0.5` doesn't pass it."""
 
 
 class Reason(BaseModel, frozen=True):

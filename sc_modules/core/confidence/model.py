@@ -60,7 +60,7 @@ class ConfidenceModel(BaseModel, frozen=True, allow_inf_nan=False):
 
 @cache
 def default_model() -> ConfidenceModel:
-    """Made by `python -m benchmarks.fit_confidence`."""
+    """Made by `python -m benchmarks.fit_defaults`."""
     return ConfidenceModel.model_validate_json((files(__package__) / "fitted.json").read_bytes())
 
 

@@ -1,17 +1,15 @@
 """What a tally says about its winner, as numbers that are 0 when there is nothing to say."""
 
 import math
-import re
 from collections.abc import Iterator
 from statistics import fmean
 from typing import NamedTuple
 
 from sc_modules.core.text import counted, estimate_tokens
 from sc_modules.core.voting import Tally
-from sc_modules.core.voting.guessing import FEWEST_WORKED_TOKENS
+from sc_modules.core.voting.guessing import CALCULATES, FEWEST_WORKED_TOKENS
 
 _USUAL_TOKENS, _USUAL_WORKING, _WORKING_RANGE = 100, 100, (30, 600)
-_WORKS = re.compile(r"[\d=]")
 
 
 class Signal(NamedTuple):
@@ -47,10 +45,12 @@ def _lengths(tally: Tally) -> Iterator[Signal]:
 
 def _work(tally: Tally) -> Iterator[Signal]:
     backers = [tally.samples[at] for at in tally.groups[0].members]
-    workings = ("".join(filter(_WORKS.search, sample.steps)) for sample in tally.samples)
+    workings = ("".join(filter(CALCULATES.search, sample.steps)) for sample in tally.samples)
     if sizes := [estimate_tokens(working) for working in workings if working]:
         least, most = _WORKING_RANGE
         longer = fmean(math.log(min(max(size, least), most) / _USUAL_WORKING) for size in sizes)
+        # A sum beside a label doesn't make the label easy.
+        longer = max(longer, 0) if tally.is_guessable else longer
         yield Signal(
             "working", longer, f"the question takes {'much' if longer > 0 else 'little'} calculation"
         )

@@ -1,6 +1,6 @@
 """Check one rationale: first alone, and then among others."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import get_args
@@ -10,7 +10,9 @@ from sc_modules.core.steps.alignment import aligned
 from sc_modules.core.steps.circles import circles
 from sc_modules.core.steps.consensus import standings
 from sc_modules.core.steps.consensus.model import Model
+from sc_modules.core.steps.endings import lone_number, strays
 from sc_modules.core.steps.exact import EXACT_VERIFIERS
+from sc_modules.core.steps.exact.calculations import calculations
 from sc_modules.core.steps.graph import dependency_graph
 from sc_modules.core.steps.needs import needed_steps
 from sc_modules.core.steps.results import Step, StepCheck
@@ -49,6 +51,7 @@ class Path:
         self.readable = within_limits(steps)
         self._graph = dependency_graph(self._question, self.readable)
         self._circles = circles(self._question, self.readable, self._graph)
+        self._strays = strays(self._question, self.readable, self._graph, answer)
         self._alignments: dict[tuple[str, ...], list[bool | None]] = {}
         self._findings: list[Finding | None] = [None] * len(steps)
         for verifier in checker.verifiers:
@@ -69,11 +72,9 @@ class Path:
         consensus = standings(
             self._question, self.readable, others, self._findings, model=self._checker.consensus
         )
-        if is_backed:
-            consensus = [
-                one._replace(finding=None) if one.finding and one.finding.verdict == "disputed" else one
-                for one in consensus
-            ]
+        for at, one in enumerate(consensus):
+            if one.finding and one.finding.verdict == "disputed" and (is_backed or self._outdoes(at, others)):
+                consensus[at] = one._replace(finding=None, doubt=0.0)
         matches = list(zip(*map(self._aligned, others), strict=True)) or [()] * len(self.steps)
         findings = [
             _TOO_LONG
@@ -105,7 +106,40 @@ class Path:
                 )
             )
         first_error = next((at for at, step in enumerate(steps) if step.is_faulty), None)
-        return StepCheck(steps=tuple(steps), first_error=first_error)
+        ends = (at for at, node in enumerate(self._graph) if lone_number(self._answer) in node.results)
+        return StepCheck(
+            steps=tuple(steps),
+            first_error=first_error,
+            objection=self._objection(needed),
+            derives_answer=any(steps[at].verdict == "verified" for at in ends)
+            and not any(self._graph[at].leap for at in needed),
+        )
+
+    def _outdoes(self, at: int, others: Sequence[Sequence[str]]) -> bool:
+        """Whether most of the others do this very calculation, and get it wrong."""
+        own = {
+            (one.operands, one.operators)
+            for one in calculations(self.readable[at])
+            if one.stated == one.computed
+        }
+        slips = (
+            {
+                (one.operands, one.operators)
+                for step in other
+                for one in calculations(step)
+                if one.stated != one.computed
+            }
+            for other in others
+        )
+        return 2 * sum(not own.isdisjoint(slipped) for slipped in slips) > len(others)
+
+    def _objection(self, needed: Set[int]) -> str | None:
+        """The others' disputes aren't objections: the vote already counts them."""
+        for at in sorted(needed):
+            for finding in (self._findings[at], self._circles.get(at)):
+                if finding and finding.verdict == "disputed":
+                    return f"Step {at + 1}: {as_text(finding.reason)}"
+        return "The answer isn't what its steps arrive at" if self._strays else None
 
     def _aligned(self, other: tuple[str, ...]) -> list[bool | None]:
         if other not in self._alignments:

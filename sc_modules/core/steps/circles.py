@@ -11,6 +11,7 @@ from sc_modules.core.steps.verifier import Finding
 _BECAUSE = re.compile(r"(?P<claim>[^.]{1,300}?),? (?:because|since) (?P<reason>[^.]{1,300})", re.IGNORECASE)
 _SINCE = re.compile(r"\W*(?:\d+\W+)?(?:since|because) (?P<reason>[^,.]{1,300}), (?P<claim>[^.]{1,300})", re.I)
 _GOAL = re.compile(r"\b(?:prove|show) that ([^.]{1,300})", re.IGNORECASE)
+_BARE_STATEMENT = re.compile(r"([^.?]{1,300})\.?")
 _SIGNS = re.compile(r"\b(?:not|no|never|[b-zB-HJ-Z])\b|n't|[<>=≠≤≥+*/^-]")
 _BOTH_WAYS = re.compile(r"\biff\b|if and only if|equivalent|converse|[⇔⟺]", re.IGNORECASE)
 _MOST_TRACED = 50
@@ -37,7 +38,8 @@ def circles(question: str, steps: Sequence[str], graph: Sequence[Node]) -> dict[
 
 
 def _mutual_reasons(question: str, steps: Sequence[str]) -> Iterator[tuple[int, int | None]]:
-    goal = (stated := _GOAL.search(question)) and _gist(stated[1])
+    stated = _GOAL.search(question) or _BARE_STATEMENT.fullmatch(question.strip())
+    goal = stated and _gist(stated[1])
     both_ways = any(map(_BOTH_WAYS.search, (question, *steps)))
     given_for: dict[tuple[object, object], int] = {}
     for at, step in enumerate(steps):

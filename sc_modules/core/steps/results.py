@@ -40,6 +40,10 @@ class StepCheck(BaseModel, frozen=True):
     steps: tuple[Step, ...]
     first_error: int | None
     """The position, from 0, of the first step that is refuted or disputed."""
+    objection: str | None = None
+    """Why the answer can't pass on the strength of this path, though nothing in it is refuted."""
+    derives_answer: bool = False
+    """Whether a verified step calculates the answer, with no leap on the way."""
 
     def first_needed(self, *verdicts: Verdict) -> int | None:
         """The first step with one of these verdicts that the answer depends on."""

@@ -273,3 +273,7 @@ def test_the_structured_voter_picks_the_most_consistent_path():
     weighted = vote(samples, question=QUESTION, voter="structured_weights")
     for one in weighted.votes:
         assert one.weight == sum(weighted.samples[at].check.path_score for at in one.samples)
+
+
+def test_a_right_calculation_is_not_disputed_by_those_who_get_it_wrong():
+    assert check_steps(QUESTION, SOUND, others=[SLIP] * 3).first_error is None
