@@ -22,17 +22,10 @@ from sc_modules.core.voting import ByEvidence, Majority, Tally
 from sc_modules.core.voting.evidence import merits
 
 MERITS = ("step_consistency", "logical_flow", "doubt", "logprob")
-# The sign that each must have, whatever the data say. One pool has log-probabilities, so they are left out.
-SIGNALS = {
-    "votes": 1,
-    "against": -1,
-    "answers": -1,
-    "guessable": -1,
-    "length": -1,
-    "brief": -1,
-    "working": -1,
-    "flow": -1,
-}
+# Bounds that hold whatever the data say. Models differ so much in length that its weight doesn't transfer,
+# and one pool has log-probabilities, so they are left out.
+SIGNALS = {"votes": (0, None), "length": (-0.1, 0)}
+SIGNALS |= dict.fromkeys(("against", "answers", "guessable", "brief", "working", "flow"), (None, 0))
 PENALTY = 0.01
 
 Outcomes = list[tuple[Tally, bool]]
@@ -88,7 +81,7 @@ def fit_confidence(tables: list[np.ndarray]) -> ConfidenceModel:
         value = share @ (np.logaddexp(0, odds) - right * odds) + PENALTY * fitted[1:] @ fitted[1:]
         return value, table.T @ (share * (expit(odds) - right)) + 2 * PENALTY * np.r_[0, fitted[1:]]
 
-    bounds = [(None, None), *((0, None) if sign > 0 else (None, 0) for sign in SIGNALS.values())]
+    bounds = [(None, None), *SIGNALS.values()]
     intercept, *weights = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x.round(2).tolist()
     return ConfidenceModel(intercept=intercept, weights=dict(zip(SIGNALS, weights, strict=True)))
 

@@ -45,8 +45,8 @@ def _lengths(tally: Tally) -> Iterator[Signal]:
 
 def _work(tally: Tally) -> Iterator[Signal]:
     backers = [tally.samples[at] for at in tally.groups[0].members]
-    workings = ("".join(filter(CALCULATES.search, sample.steps)) for sample in tally.samples)
-    if sizes := [estimate_tokens(working) for working in workings if working]:
+    worked = (sample.steps for sample in tally.samples if any(map(CALCULATES.search, sample.steps)))
+    if sizes := [estimate_tokens("".join(steps)) for steps in worked]:
         least, most = _WORKING_RANGE
         longer = fmean(math.log(min(max(size, least), most) / _USUAL_WORKING) for size in sizes)
         # A sum beside a label doesn't make the label easy.
