@@ -16,7 +16,7 @@ METHODS = {
     "Adaptive-Consistency": PLAIN | {"stop": "adaptive_consistency"},
     **{f"No steps, `effort={effort}`": {"check_steps": False, "effort": effort} for effort in (0.5, 1, 2)},
     **{f"Default, `effort={effort}`": {"effort": effort} for effort in (0.5, 1, 2)},
-    **{f"Prefixes, `effort={effort}`": {"reuse_prefixes": True, "effort": effort} for effort in (0.5, 1)},
+    "Default, with `reuse_prefixes`": {"reuse_prefixes": True},
 }
 
 
