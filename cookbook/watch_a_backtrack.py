@@ -6,7 +6,8 @@ from sc_adapters.local import LocalLM
 from sc_modules import SelfConsistent
 
 dspy.configure(lm=LocalLM())
-solve = SelfConsistent(dspy.ChainOfThought("question -> answer", rationale_field_type=str), max_samples=3)
+# With one sample, any slip is on the leading path. One sample is always flagged.
+solve = SelfConsistent(dspy.ChainOfThought("question -> answer", rationale_field_type=str), max_samples=1)
 
 report = solve(question="A hall has 19 + 18 rows of 47 seats. How many seats has it?").consistency
 for cut in report.backtracks:

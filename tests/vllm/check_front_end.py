@@ -94,7 +94,7 @@ def test_vllm_rejects_greedy_waves_so_ours_are_never_greedy(vllm):
 
 def test_no_two_choices_share_a_seed(vllm):
     vllm.write = lambda index: (choice(f"{len(vllm.sampling)}-{index}")["message"]["content"], "stop")
-    ask(SelfConsistent(chain()), vllm.lm(MODEL, seed=1))
+    ask(SelfConsistent(chain(), stop="consol"), vllm.lm(MODEL, seed=1))
     seeds = [one["seed"] + index for one in vllm.sampling for index in range(one.get("n", 1))]
     assert len(set(seeds)) == 16
 

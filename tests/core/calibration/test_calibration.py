@@ -14,7 +14,7 @@ from sc_modules.core.calibration.fitting import fitted_model
 from sc_modules.core.calibration.outcomes import logistic
 from sc_modules.core.calibration.planning import Plan, Target, best_plan
 from sc_modules.core.calibration.risk_control import laxest_cutoff
-from sc_modules.core.confidence import default_model
+from sc_modules.core.confidence import UNCONFIRMED, default_model
 from sc_modules.core.measures import calibration_error
 from sc_modules.core.samples import Sample
 from sc_modules.core.voting import count
@@ -53,7 +53,11 @@ def test_a_scale_changes_no_flag(slope, shift, cutoff, score):
 
 
 def test_no_examples_can_pass_a_lone_vote_or_a_tie():
-    doubtful = [tally("1"), tally("1122"), count([replace(one, trust=0.5) for one in tally("111").samples])]
+    doubtful = [
+        tally("1"),
+        tally("1122"),
+        count([replace(one, trust=UNCONFIRMED) for one in tally("111").samples]),
+    ]
     lucky = [Outcome(Features.of(one), True, 1) for one in [*doubtful, tally("111")] * 60]
     calibration = concluded(best_plan({1.0: lucky}, TARGET, len(lucky)), lucky, TARGET)
     assert all(calibration.estimate(one).chance <= 0.5 < calibration.min_confidence for one in doubtful)
