@@ -9,7 +9,7 @@ dspy.configure(lm=LocalLM())
 # With one sample, any slip is on the leading path. One sample is always flagged.
 solve = SelfConsistent(dspy.ChainOfThought("question -> answer", rationale_field_type=str), max_samples=1)
 
-report = solve(question="A hall has 19 + 18 rows of 47 seats. How many seats has it?").consistency
+report = solve(question="A shop has 387 boxes with 86 pens in each. How many pens has it?").consistency
 for cut in report.backtracks:
     print(f"Cut at step {cut.step + 1}:\n{cut.original.check}\n{cut.outcome}:\n{cut.continuation.check}\n")
 print(report)
