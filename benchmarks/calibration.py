@@ -30,7 +30,7 @@ from sc_modules.core.confidence import UNCONFIRMED, default_model
 from sc_modules.core.measures import calibration_error
 from sc_modules.core.poll import Poll
 from sc_modules.core.replay import replay
-from sc_modules.core.samples import Failure, Sample
+from sc_modules.core.samples import NO_ANSWER, Sample
 from sc_modules.core.text import estimate_tokens
 from sc_modules.programs.calibration.calibrate import EFFORTS
 from sc_modules.testing import Reply, ScriptedLM
@@ -73,7 +73,7 @@ def replayed(rows: Sequence[Row], seed: int = 0) -> list[Question]:
 
 def _sample(recorded: Row) -> Sample:
     tokens = _length(recorded)
-    failure = Failure(kind="no answer", message="") if recorded["answer"] is None else None
+    failure = NO_ANSWER if recorded["answer"] is None else None
     return Sample(
         {"answer": recorded["answer"]},
         failure=failure,

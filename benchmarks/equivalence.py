@@ -7,7 +7,6 @@ The parsers' caches are emptied before each timed pair or question.
 import argparse
 import logging
 import time
-import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean, quantiles
@@ -17,7 +16,7 @@ import dspy
 import math_verify
 import sympy
 
-from benchmarks.tasks import rows_of
+from benchmarks.tasks import is_held_out, rows_of
 from sc_modules import equivalent, same_answer
 from sc_modules.core.answers import Field, texts
 
@@ -59,9 +58,9 @@ def timed(work: Callable[[Any], Any], argument: Any) -> tuple[Any, float]:
     return work(argument), time.perf_counter() - began
 
 
-def is_held_out(row: Row) -> bool:
+def is_row_held_out(row: Row) -> bool:
     question = row["id"].rsplit("-", 1)[0] if row["id"].startswith("hardverify") else row["id"]
-    return zlib.crc32(question.encode()) % 2 == 1
+    return is_held_out(question)
 
 
 def compare_pairs(data: Path) -> None:
@@ -74,9 +73,9 @@ def compare_pairs(data: Path) -> None:
     }
     parts = {
         "hardverify_math": lambda row: row["id"].startswith("hardverify"),
-        "hardverify_math, held out": lambda row: row["id"].startswith("hardverify") and is_held_out(row),
+        "hardverify_math, held out": lambda row: row["id"].startswith("hardverify") and is_row_held_out(row),
         "All five files": lambda row: True,
-        "All five files, held out": is_held_out,
+        "All five files, held out": is_row_held_out,
     }
     for judge in judges.values():
         for a, b in (("x^2 < 4", r"\sqrt{2}"), ("It is a big dog.", "It is a large dog.")):

@@ -23,12 +23,11 @@ from benchmarks.labelled_steps import (
     Labelled,
     f1,
     fold_of,
-    is_held_out,
     labelled,
     rates,
     samples_by_question,
 )
-from benchmarks.tasks import share
+from benchmarks.tasks import is_held_out, share
 from sc_modules import check_steps
 from sc_modules.core.steps import check
 from sc_modules.core.steps.consensus.model import Model

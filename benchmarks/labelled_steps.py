@@ -47,11 +47,6 @@ def labelled(data: Path, file: str) -> list[Labelled]:
     ]
 
 
-def is_held_out(question: str) -> bool:
-    """The signals were designed without reading or scoring these questions."""
-    return zlib.crc32(question.encode()) % 2 == 1
-
-
 def fold_of(question: str) -> int:
     return zlib.crc32(question.encode()) // 2 % FOLDS
 

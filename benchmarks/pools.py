@@ -1,18 +1,17 @@
 """The public pools as the core's samples, by task, in two halves: one to fit on and one to report."""
 
 import random
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchmarks.tasks import rows_of
+from benchmarks.tasks import is_held_out, rows_of
 from sc_modules import Sample
 from sc_modules.core.answers import SameAnswer
 from sc_modules.core.poll import Poll
 from sc_modules.core.report import Report
 from sc_modules.core.review import Review
-from sc_modules.core.samples import Failure
+from sc_modules.core.samples import NO_ANSWER
 from sc_modules.core.steps.check import Checker
 from sc_modules.core.text import estimate_tokens
 from sc_modules.core.voting import Voter
@@ -34,7 +33,6 @@ OTHERS = {"SVAMP, Llama, terse": "svamp_llama*cod*", "Last letters": "lastletter
 # With the text and lengths taken away, these stand in for a classifier that writes one word.
 BARE = {"GPQA, bare": "gpqa_*", "Last letters, bare": "lastletters_*"}
 TASKS = FAMILIES | WITH_TEXT | OTHERS | BARE
-_NO_ANSWER = Failure(kind="no answer", message="")
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def draws(data: Path, task: str, held_out: bool, about: int) -> Iterator[Draw]:
     """About so many, by shuffling each question's samples as often as that takes, and at least once."""
     paths = sorted((data / "pools").glob(TASKS[task]))
     for path in paths:
-        rows = [row for row in rows_of(path) if zlib.crc32(row["id"].encode()) % 2 == held_out]
+        rows = [row for row in rows_of(path) if is_held_out(row["id"]) == held_out]
         for row in rows:
             samples = [_sample(one) for one in row["samples"]]
             if task in BARE:
@@ -75,7 +73,7 @@ def draws(data: Path, task: str, held_out: bool, about: int) -> Iterator[Draw]:
 def _sample(recorded: dict) -> Sample:
     tokens = recorded["tokens"] or estimate_tokens(recorded["text"] or "")
     if not recorded["answer"]:
-        return Sample(failure=_NO_ANSWER, output_tokens=tokens)
+        return Sample(failure=NO_ANSWER, output_tokens=tokens)
     return replace(
         Sample.of(recorded["answer"], recorded["text"], recorded["mean_logprob"]), output_tokens=tokens
     )

@@ -4,7 +4,6 @@ python -m benchmarks.proofs DATA [--embedder]
 """
 
 import argparse
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -13,9 +12,9 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
-from benchmarks.tasks import rows_of, share
+from benchmarks.tasks import is_held_out, rows_of, share
+from sc_modules.core import measures
 from sc_modules.core.answers import Field
 from sc_modules.core.models import Embedder
 from sc_modules.core.steps import check
@@ -57,14 +56,13 @@ def scored(statement: str, rows: Sequence[dict[str, Any]], embedder: Embedder | 
         own["Largest group, then 25"] = 100 * labels.count(labels[at]) + result.path_score
         for name, value in own.items():
             scores[name].append(value)
-    is_for_tuning = zlib.crc32(" ".join(statement.split()).encode()) % 2 == 0
+    is_for_tuning = not is_held_out(" ".join(statement.split()))
     return Problem(is_for_tuning, [row["correct"] for row in rows], scores)
 
 
 def auroc(name: str, problems: Sequence[Problem]) -> float:
     correct = np.concatenate([problem.correct for problem in problems])
-    ranks = rankdata(np.concatenate([problem.scores[name] for problem in problems]))
-    return float((ranks[correct].mean() - (correct.sum() + 1) / 2) / (~correct).sum())
+    return measures.auroc(correct, np.concatenate([problem.scores[name] for problem in problems]))
 
 
 def gain(name: str, problems: Sequence[Problem]) -> float:

@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import re
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,11 @@ def program() -> dspy.ChainOfThought:
 def rows_of(path: Path) -> list[dict[str, Any]]:
     with gzip.open(path, "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
+
+
+def is_held_out(question: str) -> bool:
+    """Half of all questions, by their text or id. Nothing is designed or tuned on them."""
+    return zlib.crc32(question.encode()) % 2 == 1
 
 
 def svamp(data: Path, count: int) -> list[dict[str, str]]:

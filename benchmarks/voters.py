@@ -19,14 +19,13 @@ from sc_modules import Sample, same_answer
 from sc_modules.catalogue import VOTERS, voter_for
 from sc_modules.core.answers import texts
 from sc_modules.core.measures import auroc, bootstrap, calibration_error
-from sc_modules.core.samples import Failure
+from sc_modules.core.samples import NO_ANSWER
 from sc_modules.core.voting import RPC, Tally, count
 
 _SAMPLES = 16
 # `benchmarks.stopping` measures those that need checked steps.
 _VOTERS = [name for name in VOTERS if name not in ("evidence", "structured", "structured_weights")]
 _NEED_LOGPROBS = ("ppl", "pc", "rpc")
-_NO_ANSWER = Failure(kind="no answer", message="")
 
 
 def succession(tally: Tally) -> float:
@@ -48,7 +47,7 @@ def outcomes(path: Path) -> dict[str, list[tuple[bool, float]]]:
         samples = [
             Sample.of(one["answer"], one["text"], one["mean_logprob"])
             if one["answer"]
-            else Sample(failure=_NO_ANSWER)
+            else Sample(failure=NO_ANSWER)
             for one in drawn
         ]
         for name, voter in voters.items():

@@ -23,6 +23,8 @@ VoterChoice: TypeAlias = str | Voter | Sequence[str | Voter]
 ScoreChoice: TypeAlias = str | Score | Sequence[str | Score]
 VerifierChoice: TypeAlias = str | Verifier | Sequence[str | Verifier]
 
+DEFAULT_VOTER, DEFAULT_RULE = "evidence", "settled"
+
 VOTERS: Mapping[str, Callable[[], Voter]] = {
     "evidence": voting.ByEvidence,
     "majority": voting.Majority,

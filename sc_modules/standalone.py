@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from sc_modules.catalogue import (
+    DEFAULT_VOTER,
     ComparerChoice,
     ScoreChoice,
     VerifierChoice,
@@ -21,7 +22,7 @@ from sc_modules.core.confidence import DEFAULT_THRESHOLD, default_model
 from sc_modules.core.poll import Poll
 from sc_modules.core.report import Cost, Report
 from sc_modules.core.review import Review
-from sc_modules.core.samples import Failure, Sample
+from sc_modules.core.samples import NO_ANSWER, Sample
 from sc_modules.core.steps.check import MOST_OTHERS, Path, within_limits
 from sc_modules.core.steps.results import StepCheck
 from sc_modules.core.steps.splitting import split_steps
@@ -54,7 +55,7 @@ def vote(
     samples: Iterable[object],
     *,
     question: str = "",
-    voter: VoterChoice = "evidence",
+    voter: VoterChoice = DEFAULT_VOTER,
     compare: ComparerChoice = None,
     scores: ScoreChoice = (),
     check_steps: bool = True,
@@ -82,7 +83,7 @@ def _as_steps(what: str, rationale: object) -> Sequence[str]:
 
 def _as_sample(given: object) -> Sample:
     if given is None:
-        return Sample(failure=Failure(kind="no answer", message="The sample has no answer."))
+        return Sample(failure=NO_ANSWER)
     sample = given if isinstance(given, Sample) else Sample.of(given)
     written = sample.output_tokens or estimate_tokens(sample.rationale or "")
     return replace(sample, failure=sample.failure or abstention(sample.answer), output_tokens=written)

@@ -13,6 +13,8 @@ from sc_modules.core.voting import Tally
 
 StopReason = Literal["settled", "gave up", "max_samples", "max_total_tokens", "max_seconds", "error"]
 
+DEFAULT_MIN_SAMPLES = 2
+
 # Sizes the first wave under a token cap, before any sample has been measured.
 _ASSUMED_SAMPLE_TOKENS = 4096
 _VIEW_SAMPLES = 3

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from sc_modules.core.answers import Comparer
 from sc_modules.core.backtracking import Attempt, Cut, Outcome
-from sc_modules.core.confidence import UNCONFIRMED
+from sc_modules.core.confidence import unconfirmed
 from sc_modules.core.review import Review
 from sc_modules.core.samples import Sample
 from sc_modules.core.steps.endings import is_a_number
@@ -92,7 +92,7 @@ class Poll:
 
     def doubt(self, why: str) -> None:
         """Keep the vote from passing, and say why."""
-        samples = tuple(replace(one, trust=min(one.trust, UNCONFIRMED)) for one in self.tally.samples)
+        samples = tuple(map(unconfirmed, self.tally.samples))
         self.tally = replace(self.tally, samples=samples, notes=(*self.tally.notes, why))
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from sc_modules.core.confidence import UNCONFIRMED
+from sc_modules.core.confidence import unconfirmed
 from sc_modules.core.samples import Failure, Sample
 from sc_modules.core.steps.check import MOST_OTHERS, Checker, Path
 from sc_modules.core.steps.results import StepCheck
@@ -42,12 +42,11 @@ class Review:
             backing = [_key(other)[1] for other in others].count(key[1]) if key[1] else 0
             self._checks[key] = siblings, self._path(sample).among(siblings, 2 * backing >= len(others))
         check = self._checks[key][1]
+        sample = replace(sample, check=check)
         if (wrong := check.first_needed("refuted")) is None:
-            return replace(
-                sample, check=check, trust=min(sample.trust, UNCONFIRMED if check.objection else 1)
-            )
+            return unconfirmed(sample) if check.objection else sample
         failure = Failure(kind="refuted", message=f"Step {wrong + 1}: {check.steps[wrong].reason}")
-        return replace(sample, check=check, failure=failure)
+        return replace(sample, failure=failure)
 
     def add(self, sample: Sample, findings: Sequence[Finding | None]) -> None:
         """Take a judge's findings on a sample's steps."""

@@ -31,6 +31,9 @@ class Failure(BaseModel, frozen=True):
     message: str
 
 
+NO_ANSWER = Failure(kind="no answer", message="The sample has no answer.")
+
+
 @dataclass(frozen=True)
 class Sample:
     answer: Mapping[str, object] = field(default_factory=dict)

@@ -27,7 +27,7 @@ from sc_modules.core.answers import Comparer
 from sc_modules.core.backtracking import DEFAULT_LIMIT, DEFAULT_TRIGGER, Backtracking
 from sc_modules.core.confidence import Estimator, default_model
 from sc_modules.core.models import Entailer
-from sc_modules.core.policy import Policy
+from sc_modules.core.policy import DEFAULT_MIN_SAMPLES, Policy
 from sc_modules.core.scores import Score
 from sc_modules.core.steps.check import Checker
 from sc_modules.core.steps.verifier import Verifier
@@ -40,7 +40,6 @@ from sc_modules.programs.rationales import PROOF_NAMES
 from sc_modules.programs.second_view import checked_view
 
 MOST_SAMPLES = 1024
-_DEFAULT_MIN_SAMPLES = 2
 
 _Count = Annotated[int, Field(ge=1)]
 
@@ -134,7 +133,7 @@ class Options(BaseModel, frozen=True, strict=True, allow_inf_nan=False):
     @property
     def policy(self) -> Policy:
         # Every model is heard before the vote can stop.
-        fewest = max(self.min_samples or _DEFAULT_MIN_SAMPLES, len(self.lms or ()))
+        fewest = max(self.min_samples or DEFAULT_MIN_SAMPLES, len(self.lms or ()))
         rule = self.stop if self.effort == 1 else Settled(self.effort)
         return Policy(
             min(fewest, self.max_samples),

@@ -6,7 +6,14 @@ from typing import Any
 
 import dspy
 
-from sc_modules.catalogue import ComparerChoice, ScoreChoice, VerifierChoice, VoterChoice
+from sc_modules.catalogue import (
+    DEFAULT_RULE,
+    DEFAULT_VOTER,
+    ComparerChoice,
+    ScoreChoice,
+    VerifierChoice,
+    VoterChoice,
+)
 from sc_modules.core.backtracking import Trigger
 from sc_modules.core.calibration import Calibration
 from sc_modules.core.confidence import DEFAULT_THRESHOLD
@@ -43,9 +50,9 @@ class SelfConsistent(dspy.Module):
         max_concurrency: int = 64,
         prefix: str = "",
         compare: ComparerChoice = None,
-        voter: VoterChoice = "evidence",
+        voter: VoterChoice = DEFAULT_VOTER,
         scores: ScoreChoice = (),
-        stop: str | StoppingRule = "settled",
+        stop: str | StoppingRule = DEFAULT_RULE,
         effort: float = 1.0,
         reuse_prefixes: bool = False,
         second_view: ViewChoice | None = None,

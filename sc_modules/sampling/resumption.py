@@ -60,7 +60,8 @@ class Resumption:
             return (yield from ask(request))
         if prefix := self._prefix(lm, request):
             try:
-                return _whole_reply((yield from ask(_with_prefix(lm, request, prefix))), prefix)
+                response = yield from ask(_with_prefix(lm, request, prefix))
+                return _whole_reply(Turn(lm, request, response), prefix)
             except dspy.ContextWindowExceededError:
                 raise
             except (dspy.LMInvalidRequestError, dspy.LMUnsupportedFeatureError):
@@ -123,9 +124,9 @@ def _with_prefix(lm: dspy.BaseLM, request: Request, prefix: str) -> Request:
     return replace(request, messages=(*request.messages, Message.assistant(prefix)), config=config)
 
 
-def _whole_reply(response: Response, prefix: str) -> Response:
+def _whole_reply(turn: Turn, prefix: str) -> Response:
     """llama.cpp repeats the prefix, and a server that ignores it starts again from the same opening tag."""
-    text = "".join(part.text for part in response.message.parts_of(TextPart))
+    text, response = turn.text, turn.response
     tag = _OPENING_TAG.match(prefix.lstrip())
     if text.lstrip().startswith(tag[0] if tag else prefix.strip()):
         return response

@@ -6,13 +6,12 @@ from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from sc_modules.catalogue import RULES, VOTERS, rule_for, voter_for
+from sc_modules.catalogue import DEFAULT_RULE, DEFAULT_VOTER, RULES, VOTERS, rule_for, voter_for
 from sc_modules.core.confidence import VoteShare, default_model
-from sc_modules.core.policy import Policy
+from sc_modules.core.policy import DEFAULT_MIN_SAMPLES, Policy
 from sc_modules.core.stopping import Fixed, StoppingRule
 from sc_modules.core.voting import Voter
 
-_DEFAULT_VOTER, _DEFAULT_RULE, _DEFAULT_MIN_SAMPLES = "evidence", "settled", 2
 _VOTERS_OF_STEPS = {"structured", "structured_weights"}
 _SIZES = (1, 3, 5, 10, 20, 40)
 _EFFORTS = (0.5, 2, 4)
@@ -63,7 +62,7 @@ def _method(name: str, max_samples: int, min_confidence: float) -> Method:
             f"it must end in default or a rule ({', '.join(RULES)}), or be a voter ({', '.join(VOTERS)})."
         )
     is_default = rule_name == "default"
-    rule: Any = rule_for(_DEFAULT_RULE if is_default else rule_name)
+    rule: Any = rule_for(DEFAULT_RULE if is_default else rule_name)
     settings = _settings(tail, [*(one.name for one in fields(rule)), "max_samples", "min_confidence"])
     is_sized = isinstance(rule, Fixed) and "max_samples" in settings
     most, threshold = settings.pop("max_samples", max_samples), settings.pop("min_confidence", min_confidence)
@@ -74,9 +73,9 @@ def _method(name: str, max_samples: int, min_confidence: float) -> Method:
     stop: StoppingRule = TypeAdapter(type(rule)).validate_python(settings)
     if is_default:
         policy = Policy(
-            min(_DEFAULT_MIN_SAMPLES, int(most)), int(most), threshold, stop, None, default_model()
+            min(DEFAULT_MIN_SAMPLES, int(most)), int(most), threshold, stop, None, default_model()
         )
-        return Method(name, policy, voter_for(voters or _DEFAULT_VOTER))
+        return Method(name, policy, voter_for(voters or DEFAULT_VOTER))
     # A size that was asked for is a least size too, so that a file with fewer samples is reported.
     policy = Policy(int(most) if is_sized else 1, int(most), threshold, stop, None, VoteShare())
     return Method(name, policy, voter_for(voters or "majority"), bool(_VOTERS_OF_STEPS.intersection(voters)))

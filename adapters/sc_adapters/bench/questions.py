@@ -9,11 +9,10 @@ from pydantic import BaseModel, Field, TypeAdapter, model_validator
 from sc_adapters.bench.grading import Grader, comparable
 from sc_modules.core.answers import Comparer, abstention
 from sc_modules.core.report import Cost, Report, SampleRecord
-from sc_modules.core.samples import Failure, Sample
+from sc_modules.core.samples import NO_ANSWER, Sample
 from sc_modules.core.text import as_text, one_line
 
 _Tokens = Annotated[int, Field(ge=0, le=10**9)]
-_NO_ANSWER = Failure(kind="no answer", message="The sample has no answer.")
 _REPORTS = TypeAdapter(dict[str, Report])
 
 
@@ -125,7 +124,7 @@ class _Recorded(BaseModel, allow_inf_nan=False):
 
     def sample(self) -> Sample:
         fields = {} if self.answer is None else {"answer": comparable(self.answer)}
-        failure = abstention(fields) if fields else _NO_ANSWER
+        failure = abstention(fields) if fields else NO_ANSWER
         return Sample(fields, self.text, failure, None, self.mean_logprob, output_tokens=self.tokens or 0)
 
 

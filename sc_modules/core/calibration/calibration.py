@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from sc_modules.core.calibration.outcomes import Features, logistic, logit
+from sc_modules.core.calibration.outcomes import Features
 from sc_modules.core.confidence import UNCONFIRMED, ConfidenceModel, Estimate, Reason
+from sc_modules.core.odds import logistic, logit
 from sc_modules.core.voting import Tally
 
 _Share = Annotated[float, Field(gt=0, lt=1)]

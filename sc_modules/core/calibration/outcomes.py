@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel
 
 from sc_modules.core.confidence import ConfidenceModel, signals
+from sc_modules.core.odds import logistic
 from sc_modules.core.voting import Tally
 
 # Only the limits that no weights can lift hold this model back.
@@ -15,7 +16,7 @@ _CERTAIN = ConfidenceModel(intercept=50, weights={}, ceiling=1, has_floors=False
 class Features(BaseModel, frozen=True, allow_inf_nan=False):
     signals: dict[str, float] = {}
     limit: float = 0.0
-    """The most confidence that it can have: 0 with no winner, and 0.5 for a tie or a lone vote."""
+    """The most confidence that it can have: 0 with no winner, and under 0.5 for a tie or a lone vote."""
 
     @classmethod
     def of(cls, tally: Tally) -> Self:
@@ -37,11 +38,3 @@ class Outcome(NamedTuple):
     features: Features
     is_right: bool
     tokens: int
-
-
-def logistic(log_odds: float) -> float:
-    return 0.5 + math.tanh(log_odds / 2) / 2
-
-
-def logit(chance: float) -> float:
-    return math.log(chance / (1 - chance))

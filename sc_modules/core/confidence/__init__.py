@@ -1,6 +1,13 @@
 """How likely the winning answer is to be right."""
 
-from sc_modules.core.confidence.estimate import DEFAULT_THRESHOLD, UNCONFIRMED, Estimate, Estimator, Reason
+from sc_modules.core.confidence.estimate import (
+    DEFAULT_THRESHOLD,
+    UNCONFIRMED,
+    Estimate,
+    Estimator,
+    Reason,
+    unconfirmed,
+)
 from sc_modules.core.confidence.model import ConfidenceModel, default_model
 from sc_modules.core.confidence.signals import signals
 from sc_modules.core.confidence.vote_share import VoteShare
@@ -15,4 +22,5 @@ __all__ = [
     "VoteShare",
     "default_model",
     "signals",
+    "unconfirmed",
 ]

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from sc_modules.core.confidence.estimate import DEFAULT_THRESHOLD, UNCONFIRMED, Estimate, Reason
 from sc_modules.core.confidence.signals import signals
+from sc_modules.core.odds import logistic
 from sc_modules.core.voting import Tally
 
 _LOWEST = 1e-6
@@ -35,7 +36,7 @@ class ConfidenceModel(BaseModel, frozen=True, allow_inf_nan=False):
             if (effect := self.weights.get(signal.name, 0) * signal.value)
         ]
         log_odds = math.fsum(reason.effect for reason in reasons)
-        chance, why = self._bounded(0.5 + math.tanh(log_odds / 2) / 2, tally)
+        chance, why = self._bounded(logistic(log_odds), tally)
         if why:
             reasons.append(Reason(text=why, effect=_log_odds(chance) - log_odds))
         return Estimate(chance, tuple(reasons))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sc_modules.core.confidence import UNCONFIRMED
+from sc_modules.core.confidence import unconfirmed
 from sc_modules.core.models import Entailer
 from sc_modules.core.samples import Failure, Sample
 from sc_modules.core.sources.checking import check_claims
@@ -19,4 +19,4 @@ def grounded(sample: Sample, question: str, sources: Sequence[str], entailer: En
     if wrong := next((claim for claim in claims if claim.verdict == "refuted"), None):
         return replace(sample, failure=Failure(kind="contradicted", message=wrong.reason))
     is_supported = bool(claims) and all(claim.verdict == "verified" for claim in claims)
-    return sample if is_supported else replace(sample, trust=min(sample.trust, UNCONFIRMED))
+    return sample if is_supported else unconfirmed(sample)

@@ -76,11 +76,11 @@ class Path:
             if one.finding and one.finding.verdict == "disputed" and (is_backed or self._outdoes(at, others)):
                 consensus[at] = one._replace(finding=None, doubt=0.0)
         matches = list(zip(*map(self._aligned, others), strict=True)) or [()] * len(self.steps)
+        supports = list(map(_support, matches))
         findings = [
             _TOO_LONG
             if self.steps[at] != self.readable[at]
-            else _strongest([own, self._circles.get(at), consensus[at].finding, _support(matches[at])])
-            or _UNCHECKED
+            else _strongest([own, self._circles.get(at), consensus[at].finding, supports[at]]) or _UNCHECKED
             for at, own in enumerate(self._findings)
         ]
         refuted = {at for at, finding in enumerate(findings) if finding.verdict == "refuted"}
@@ -101,12 +101,13 @@ class Path:
                     uses=tuple(sorted(node.uses)),
                     needed=at in needed,
                     circular=at in self._circles,
-                    leap=node.leap and not (is_proved or _support(matches[at])),
+                    leap=node.leap and not (is_proved or supports[at]),
                     inherits=min(faults, default=None),
                 )
             )
         first_error = next((at for at, step in enumerate(steps) if step.is_faulty), None)
-        ends = (at for at, node in enumerate(self._graph) if lone_number(self._answer) in node.results)
+        number = lone_number(self._answer)
+        ends = (at for at, node in enumerate(self._graph) if number in node.results)
         return StepCheck(
             steps=tuple(steps),
             first_error=first_error,

@@ -19,6 +19,6 @@ class Lead:
             raise ValueError(f"margin must be at least 1, not {self.margin}.")
 
     def more(self, tally: Tally) -> int:
-        leader, *rivals = sorted((len(group.members) for group in tally.groups), reverse=True) or [0]
-        lead = leader - max([len(tally.samples) - tally.votes, *rivals])
+        leader, rival = tally.top_counts
+        lead = leader - max(len(tally.samples) - tally.votes, rival)
         return max(0, self.margin - max(0, lead))

@@ -11,11 +11,11 @@ from sc_modules.core.calibration import Calibration, Features, Outcome
 from sc_modules.core.calibration.calibration import Scale
 from sc_modules.core.calibration.conclusion import concluded
 from sc_modules.core.calibration.fitting import fitted_model
-from sc_modules.core.calibration.outcomes import logistic
 from sc_modules.core.calibration.planning import Plan, Target, best_plan
 from sc_modules.core.calibration.risk_control import laxest_cutoff
 from sc_modules.core.confidence import UNCONFIRMED, default_model
 from sc_modules.core.measures import calibration_error
+from sc_modules.core.odds import logistic
 from sc_modules.core.samples import Sample
 from sc_modules.core.voting import count
 

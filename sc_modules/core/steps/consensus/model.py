@@ -7,6 +7,8 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple, TypeAlias
 
+from sc_modules.core.odds import logistic
+
 Signals: TypeAlias = Mapping[str, float]
 
 VERSION = 1
@@ -26,10 +28,10 @@ class Model(NamedTuple):
     """A step is disputed when its doubt is this many times the chance that nothing is wrong."""
 
     def chance_right(self, signals: Signals) -> float:
-        return max(_logistic(_score(self.reliability, signals)), _LEAST_CHANCE)
+        return max(logistic(_score(self.reliability, signals)), _LEAST_CHANCE)
 
     def chance_wrong(self, signals: Signals) -> float:
-        return _logistic(_score(self.wrongness, signals))
+        return logistic(_score(self.wrongness, signals))
 
     def chances_first(self, steps: Sequence[Signals]) -> list[float]:
         odds = [math.exp(_score(self.location, signals)) for signals in steps]
@@ -47,7 +49,3 @@ def shipped_model() -> Model:
 
 def _score(weights: Signals, signals: Signals) -> float:
     return sum(weights.get(name, 0.0) * value for name, value in signals.items())
-
-
-def _logistic(score: float) -> float:
-    return (1 + math.tanh(score / 2)) / 2
