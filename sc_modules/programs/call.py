@@ -23,6 +23,7 @@ from sc_modules.programs.givens import givens
 from sc_modules.programs.judging import Judging
 from sc_modules.programs.options import Options
 from sc_modules.programs.reading import Reader
+from sc_modules.programs.rehearsal import is_rehearsing, rehearsed
 from sc_modules.programs.second_view import check_view, take_view
 from sc_modules.sampling import Job, Limits, Run, Sampler, Slots
 from sc_modules.sampling.scope import Scope
@@ -42,6 +43,8 @@ class Call:
     ) -> None:
         """`loop` is the caller's, or None if the caller can block."""
         check_inputs(job.program, job.args, job.inputs)
+        if is_rehearsing():
+            options, calibration = rehearsed(options), None
         self._job, self._options, self._loop = job, options, loop
         check_view(options.second_view, job, options.lms)
         self._reader = Reader(job, options)
