@@ -9,13 +9,13 @@ from sc_modules.catalogue import same_answer
 from sc_modules.core.answers import Field
 from sc_modules.core.text import as_text
 from sc_modules.errors import MetricError
-from sc_modules.optimizing.verdicts import Verdict
+from sc_modules.optimizing.verdicts import Verdict, outputs_of
 from sc_modules.programs.givens import givens
 from sc_modules.programs.rationales import is_rationale
 
 
-def matches_labels(example: dspy.Example, prediction: dspy.Prediction) -> bool:
-    outputs = dict(prediction.items())
+def matches_labels(example: dspy.Example, prediction: object) -> bool:
+    outputs = outputs_of(prediction)
     if not (labels := labels_for(example, outputs)):
         raise MetricError(
             f"The example has no label for any of the outputs ({', '.join(outputs)}). Name a label as its "

@@ -10,7 +10,7 @@ from dspy.utils.callback import BaseCallback
 
 from sc_modules.core.report import Report
 from sc_modules.optimizing.stages import all_steps
-from sc_modules.optimizing.verdicts import Verdict
+from sc_modules.optimizing.verdicts import Verdict, outputs_of
 from sc_modules.programs.givens import givens
 from sc_modules.programs.rehearsal import REHEARSING
 from sc_modules.programs.self_consistent import SelfConsistent
@@ -120,5 +120,5 @@ class _Witness(BaseCallback):
         # The program may run other predictors alongside.
         inside = {id(one) for _, one in wrapper.named_sub_modules(type_=dspy.Predict)}
         trace = [TraceStep(*step) for step in self.trace[start:] if id(step[0]) in inside]
-        if report := Verdict.among(dict(outputs.items()), wrapper.options.prefix).report:
+        if report := Verdict.among(outputs_of(outputs), wrapper.options.prefix).report:
             self.votes.append(Voted(report, trace))

@@ -1,7 +1,6 @@
 """A DSPy metric that rewards being right, calibrated and cheap."""
 
 import inspect
-from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -10,7 +9,7 @@ import dspy
 from sc_modules.optimizing.feedback import Review
 from sc_modules.optimizing.labels import matches_labels
 from sc_modules.optimizing.stages import all_steps
-from sc_modules.optimizing.verdicts import Verdict
+from sc_modules.optimizing.verdicts import Verdict, outputs_of
 from sc_modules.programs.calibration.grading import Grader, Metric
 from sc_modules.programs.rehearsal import is_rehearsing
 from sc_modules.sampling.run import TraceStep
@@ -60,9 +59,9 @@ class Reward:
         pred_trace: list[Any] | None = None,
     ) -> float | bool | dspy.Prediction:
         """The score; with a `trace`, whether it is fit for a demo; with a `pred_name`, feedback too."""
-        outputs = _outputs(prediction)
+        outputs = outputs_of(prediction)
         verdict = Verdict.among(outputs, self.prefix)
-        is_right, remark = self._graded(example, outputs) if outputs else (False, None)
+        is_right, remark = self._graded(example, prediction) if outputs else (False, None)
         if trace is not None and pred_name is None:
             return is_right and all(step.verdict != "refuted" for step in all_steps(trace, verdict.report))
         score = self._score(is_right, verdict)
@@ -82,23 +81,11 @@ class Reward:
         thrift = 0 if verdict.tokens is None else self.tokens / (self.tokens + verdict.tokens)
         return is_right * (1 - self.calibration - self.cost + self.cost * thrift) + self.calibration * honesty
 
-    def _graded(self, example: dspy.Example, outputs: dict[str, Any]) -> tuple[bool, str | None]:
+    def _graded(self, example: dspy.Example, prediction: object) -> tuple[bool, str | None]:
         """Whether it is right, and the metric's own feedback. With no trace, it grades alike for everyone."""
-        results: list[object] = []
-
-        def metric(*pair: object) -> object:
-            results.append(self.metric(*pair, *[None] * (_required(self.metric) - len(pair))))
-            return results[0]
-
-        is_right = Grader(metric, self.metric_threshold).is_right(example, outputs)
-        return is_right, _outputs(results[0]).get("feedback")
-
-
-def _outputs(prediction: object) -> dict[str, Any]:
-    """Named as the wrapper names them. SIMBA passes None for a program that raised."""
-    if isinstance(prediction, dspy.Example | Mapping):
-        return dict(prediction.items())
-    return {} if prediction is None else {"output": prediction}
+        result = self.metric(example, prediction, *[None] * (_required(self.metric) - 2))
+        is_right = Grader(lambda *_: result, self.metric_threshold).is_right(example, {})
+        return is_right, outputs_of(result).get("feedback")
 
 
 def _required(metric: Metric) -> int:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
+import dspy
+
 from sc_modules.core.report import Report
 
 
@@ -18,7 +20,7 @@ class Verdict(NamedTuple):
     def among(cls, outputs: Mapping[str, Any], prefix: str | None = None) -> "Verdict":
         if prefix is None:
             prefix = _prefix(outputs)
-        reports = (one for one in (outputs.get(f"{prefix}consistency"), *outputs.values()))
+        reports = (outputs.get(f"{prefix}consistency"), *outputs.values())
         report = next((one for one in reports if isinstance(one, Report)), None)
         confidence = outputs.get(f"{prefix}confidence", report and report.confidence)
         is_chance = isinstance(confidence, Real) and 0 <= float(confidence) <= 1
@@ -36,6 +38,13 @@ class Verdict(NamedTuple):
         billed = report.cost.input_tokens + report.cost.output_tokens
         # Each record's share of a prompt is rounded.
         return max(sum(record.tokens for record in records), billed - len(records))
+
+
+def outputs_of(prediction: object) -> dict[str, Any]:
+    """Named as the wrapper names them. SIMBA passes None for a program that raised."""
+    if isinstance(prediction, dspy.Example | Mapping):
+        return dict(prediction.items())
+    return {} if prediction is None else {"output": prediction}
 
 
 def _prefix(outputs: Mapping[str, Any]) -> str:

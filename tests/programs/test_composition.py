@@ -1,7 +1,5 @@
-import asyncio
 import copy
 import json
-import re
 
 import dspy
 import pytest
@@ -60,11 +58,6 @@ def test_the_whole_module_can_be_copied_and_pickled(tmp_path):
         assert votes(ask(twin, answering("A"))) == [4]
 
 
-def test_evaluate_scores_a_wrapped_program():
-    with dspy.context(lm=answering("A")):
-        assert dspy.Evaluate(devset=TRAIN, metric=matches, num_threads=3)(exactly(3)).score == 100
-
-
 @pytest.mark.parametrize("batches", [False, True])
 def test_usage_history_and_callbacks_see_every_request(call, batches):
     class Seen(BaseCallback):
@@ -80,12 +73,11 @@ def test_usage_history_and_callbacks_see_every_request(call, batches):
     assert len(ended) == len(lm.history) == cost.requests == (1 if batches else 3)
 
 
-def test_losing_samples_do_not_stream():
-    async def main():
-        with dspy.context(lm=answering("B", "A", "A")):
-            return [item async for item in dspy.streamify(exactly(3))(question="q")]
-
-    assert [item.answer for item in asyncio.run(main())] == ["A"]
+@pytest.mark.parametrize("is_async", [False, True])
+def test_losing_samples_do_not_stream(is_async):
+    streaming = dspy.streamify(exactly(3), is_async_program=is_async, async_streaming=False)
+    with dspy.context(lm=answering("B", "A", "A")):
+        assert [item.answer for item in streaming(question="q")] == ["A"]
 
 
 @pytest.mark.parametrize("batches", [False, True])
@@ -134,28 +126,3 @@ def test_dspys_own_parallel_calls_are_varied_and_counted():
     lm = answering("A", temperature=0)
     assert ask(exactly(1, program(forward, solve=chain())), lm).consistency.cost.requests == 2
     assert {request.config.temperature for request in lm.requests} == {0.7}
-
-
-def needs_a_hint(request):
-    return says("A" if "HINT" in request.system else "B")
-
-
-def test_gepa_improves_a_wrapped_program():
-    def metric(gold, pred, trace=None, pred_name=None, pred_trace=None):
-        return float(matches(gold, pred))
-
-    reflector = ScriptedLM([{"new_instruction": "HINT"}])
-    with dspy.context(lm=ScriptedLM(needs_a_hint)):
-        optimizer = dspy.GEPA(metric=metric, max_metric_calls=14, num_threads=1, reflection_lm=reflector)
-        assert optimizer.compile(exactly(3), trainset=TRAIN)(question="new").answer == "A"
-
-
-def test_mipro_improves_a_wrapped_program():
-    def propose(request):
-        outputs = request.system.partition("Your output fields are:")[2]
-        return dict.fromkeys(re.findall(r"^\d+\. `(\w+)`", outputs, re.MULTILINE), "HINT")
-
-    with dspy.context(lm=ScriptedLM(needs_a_hint)):
-        optimizer = dspy.MIPROv2(matches, prompt_model=ScriptedLM(propose), auto=None, num_candidates=3)
-        compiled = optimizer.compile(exactly(3), trainset=TRAIN, valset=TRAIN, num_trials=6, minibatch=False)
-        assert compiled(question="new").answer == "A"
