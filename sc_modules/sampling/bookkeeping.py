@@ -3,8 +3,11 @@
 import logging
 import uuid
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import dspy
@@ -14,6 +17,7 @@ from dspy.clients.execution import PreparedCall
 from dspy.lm15 import Request, Response
 from dspy.utils.callback import _get_active_callbacks
 
+from sc_modules.sampling import retention
 from sc_modules.sampling.client import Delivery
 from sc_modules.sampling.guard import Guard
 from sc_modules.sampling.replies import with_plain_scores
@@ -34,9 +38,8 @@ def prepare(
     return call
 
 
-def cached(lm: dspy.BaseLM, call: PreparedCall) -> CallResult | None:
-    result: CallResult | None = execution._cached(lm, call)
-    return result
+def cached(lm: dspy.BaseLM, call: PreparedCall) -> Future[CallResult | None]:
+    return retention.cache_thread.submit(partial(execution._cached, lm, call), lm, call)
 
 
 def to_result(lm: dspy.BaseLM, call: PreparedCall, delivery: Delivery, keep_logprobs: bool) -> CallResult:
@@ -50,14 +53,24 @@ def to_result(lm: dspy.BaseLM, call: PreparedCall, delivery: Delivery, keep_logp
     return result
 
 
-def store(lm: dspy.BaseLM, call: PreparedCall, result: CallResult) -> None:
-    # A choice that the provider botched may well succeed next time.
-    if all(response.finish_reason != "error" for response in result.responses):
-        execution._store(lm, call, result)
+def is_worth_storing(result: CallResult) -> bool:
+    """A choice that the provider botched may well succeed next time."""
+    return all(response.finish_reason != "error" for response in result.responses)
+
+
+def store(lm: dspy.BaseLM, call: PreparedCall, result: CallResult) -> Future[None]:
+    return retention.cache_thread.submit(partial(execution._store, lm, call, result), lm, call)
 
 
 def record(lm: dspy.BaseLM, call: PreparedCall, result: CallResult) -> None:
-    execution.finalize(lm, replace(call, options={**call.options, "n": call.n, _MARK: True}), result)
+    def keep(entry: dict[str, Any]) -> None:
+        lm.update_history(entry)
+        retention.age(entry)
+
+    # DSPy shows the entry only to the model.
+    keeper = SimpleNamespace(model=lm.model, model_type=lm.model_type, update_history=keep)
+    execution.finalize(keeper, replace(call, options={**call.options, "n": call.n, _MARK: True}), result)
+    retention.trim_global_trace()
 
 
 def is_ours(history_entry: Mapping[str, Any] | None) -> bool:

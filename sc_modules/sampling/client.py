@@ -1,13 +1,14 @@
 """Ask a model's engine for `n` replies, once. DSPy's own path asks for one, and retries out of sight."""
 
+import asyncio
+import time
 from asyncio import AbstractEventLoop
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack
 from contextvars import ContextVar
 from functools import partial
 from threading import Event
 from typing import Any, NamedTuple, Protocol, cast
-from weakref import WeakKeyDictionary
 
 import dspy
 from dspy.clients.errors import error_boundary
@@ -15,8 +16,14 @@ from dspy.clients.execution import PreparedCall, _engine
 from dspy.lm15 import Request, Response, ServerError
 
 from sc_modules.errors import UnsupportedProgramError
+from sc_modules.sampling.affinity import Affinity, Route
+from sc_modules.sampling.experience import Experience
+from sc_modules.sampling.faults import explained
 from sc_modules.sampling.litellm_waves import LiteLLMWaves
+from sc_modules.sampling.replies import is_choiceless
+from sc_modules.sampling.routed_lm import RoutedEngine
 from sc_modules.sampling.scope import Scope
+from sc_modules.sampling.tries import Tries, litellm_timeout
 from sc_modules.sampling.variation import Features
 from sc_modules.sampling.waiting import Steps, running_loop
 
@@ -24,8 +31,6 @@ _WIDEST = 128
 
 sending = ContextVar("sc_modules_sending", default=False)
 """True inside our own requests, which tells them from any that go around us."""
-
-_learned: WeakKeyDictionary[dspy.BaseLM, Features] = WeakKeyDictionary()
 
 
 class WaveEngine(Protocol):
@@ -41,6 +46,11 @@ class Delivery(NamedTuple):
     """Whose price list applies, if DSPy's own client sent the request."""
 
 
+def is_built_in(lm: dspy.BaseLM) -> bool:
+    """Whether its requests go through DSPy's own client or LiteLLM."""
+    return isinstance(lm.engine, str | RoutedEngine)
+
+
 class Client:
     """One model, with one set of connection options."""
 
@@ -52,33 +62,55 @@ class Client:
         self._own_acall = type(lm).acall is not dspy.BaseLM.acall
         self.opaque = self._own_call or self._own_acall
         """A subclass with a call of its own sees every request, and does its own caching and retrying."""
-        self._built_in = isinstance(lm.engine, str) and not self.opaque
+        self._built_in = is_built_in(lm) and not self.opaque
+        self._replicas = (
+            lm.engine.replicas if self._built_in and isinstance(lm.engine, RoutedEngine) else None
+        )
         self._waves = hasattr(lm.engine, "complete_wave") and not self.opaque
         with error_boundary(lm.model):
-            self._litellm = LiteLLMWaves.serving(lm, options) if self._built_in else None
-        self.features = _learned.get(lm) or Features(
-            width=_WIDEST if self._litellm or self._waves else 1,
-            logprobs="logprobs" in (self._litellm or lm).supported_params,
-        )
+            self._litellm = (self._replicas or LiteLLMWaves.serving(lm, options)) if self._built_in else None
+        supported = (self._litellm or lm).supported_params
+        takes_n = self._waves or (self._litellm and "n" in supported)
+        self._experience = Experience.of(lm)
+        offered = Features(width=_WIDEST if takes_n else 1, logprobs="logprobs" in supported)
+        self.features = self._experience.features(offered)
 
-    def learn(self, features: Features) -> None:
-        self.features = _learned[self.lm] = features
+    def learn(self, before: Features, after: Features) -> None:
+        self.features = after
+        self._experience.learn(before, after)
+
+    def tries(self, affinity: Affinity) -> Tries:
+        retries = 0 if self.opaque else self.lm.num_retries
+        if self._replicas:
+            return Tries(self._replicas.route(affinity), retries, self._replicas.timeout)
+        return Tries(Route(affinity), retries, self._connection.get("timeout") or litellm_timeout())
+
+    def failed(self, error: dspy.LMError, tries: Tries, began: float) -> dspy.LMError:
+        """The error as the user should see it."""
+        if self._replicas:
+            return self._replicas.failed(error, tries.route, began)
+        return explained(error, self._connection)
+
+    @property
+    def _connection(self) -> dict[str, Any]:
+        return {**self.lm.kwargs, **self.options}
 
     def complete(
         self,
         call: PreparedCall,
         keep_logprobs: bool,
+        tries: Tries,
         scope: Scope,
         loop: AbstractEventLoop | None,
         held: ExitStack,
     ) -> Steps[Delivery]:
         """`loop` is the caller's, or None if the caller can block. `held` holds the request's slots."""
         blocking = partial(self._complete, call, scope.cancelled)
-        awaiting = partial(self._acomplete, call, keep_logprobs)
+        awaiting = partial(self._acomplete, call, keep_logprobs, tries.route)
         delivery: Delivery
         if self._built_in:
             # Even for a blocking caller, because only a task can be cancelled in mid-request.
-            delivery = yield from scope.result(scope.in_task(awaiting, None))
+            delivery = yield from scope.result(scope.in_task(partial(self._in_time, awaiting, tries), None))
         elif self._awaits(loop is not None):
             delivery = yield from scope.result(scope.in_task(awaiting, loop))
         elif running_loop():
@@ -87,7 +119,7 @@ class Client:
         else:
             delivery = blocking()
         with error_boundary(self.lm.model):
-            if not delivery.responses:
+            if not delivery.responses or (self._built_in and is_choiceless(delivery.responses[0])):
                 raise ServerError("The model returned no choices.")
         for response in delivery.responses:
             if not isinstance(response, Response):
@@ -114,13 +146,24 @@ class Client:
         finally:
             sending.reset(token)
 
-    async def _acomplete(self, call: PreparedCall, keep_logprobs: bool) -> Delivery:
+    async def _in_time(self, send: Callable[[], Awaitable[Delivery]], tries: Tries) -> Delivery:
+        pace, began = self._experience.pace, time.monotonic()
+        try:
+            async with asyncio.timeout(seconds := tries.seconds(pace)):
+                delivery = await send()
+        except TimeoutError:
+            advice = f"No whole reply came in {seconds:g} s. If the model needs longer, set its `timeout`."
+            raise dspy.LMTimeoutError(advice, model=self.lm.model) from None
+        pace.note(time.monotonic() - began)
+        return delivery
+
+    async def _acomplete(self, call: PreparedCall, keep_logprobs: bool, route: Route) -> Delivery:
         sending.set(True)
         if self.opaque:
             return Delivery([cast(Response, await self.lm.acall(call.request, **self._options_for(call)))])
         if self._litellm:
             with error_boundary(self.lm.model, unexpected=True):
-                return Delivery(await self._litellm.complete_wave(call.request, call.n, keep_logprobs))
+                return Delivery(await self._litellm.complete_wave(call.request, call.n, keep_logprobs, route))
         engine, provider = _engine(self.lm, call, True)
         with error_boundary(self.lm.model, provider=provider, unexpected=True):
             return Delivery([await engine.complete(call.request)], provider)

@@ -1,5 +1,6 @@
 """Get one request answered: from the cache, or from the model within the cap on concurrent requests."""
 
+import time
 from asyncio import AbstractEventLoop
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -13,10 +14,10 @@ from dspy.lm15 import Response
 
 from sc_modules.sampling import bookkeeping
 from sc_modules.sampling.client import Client
-from sc_modules.sampling.faults import explained
 from sc_modules.sampling.metering import Meter, estimate_message, estimate_prompt
 from sc_modules.sampling.scope import Scope
 from sc_modules.sampling.slots import Slots
+from sc_modules.sampling.tries import Tries
 from sc_modules.sampling.waiting import Steps
 
 
@@ -36,42 +37,52 @@ class Courier:
     """This module's, then those of the modules around it."""
 
     def fetch(
-        self, client: Client, call: PreparedCall, keep_logprobs: bool, loop: AbstractEventLoop | None
+        self,
+        client: Client,
+        call: PreparedCall,
+        keep_logprobs: bool,
+        tries: Tries,
+        loop: AbstractEventLoop | None,
     ) -> Steps[Receipt]:
         lm = client.lm
         if client.opaque:
-            return (yield from self._send(client, call, keep_logprobs, loop))[1]
+            return (yield from self._send(client, call, keep_logprobs, tries, loop))[1]
         with bookkeeping.announced(lm, call) as shown:
             result = None
             if call.cache:
-                result = yield from self.scope.off_loop(partial(bookkeeping.cached, lm, call), loop)
+                result = yield from self.scope.result(bookkeeping.cached(lm, call))
             if result:
                 receipt = _receipt(call, result.responses)
                 self.meter.note_cached(len(result.responses))
             else:
-                result, receipt = yield from self._send(client, call, keep_logprobs, loop)
-                if call.cache:
-                    yield from self.scope.off_loop(partial(bookkeeping.store, lm, call, result), loop)
+                result, receipt = yield from self._send(client, call, keep_logprobs, tries, loop)
+                if call.cache and bookkeeping.is_worth_storing(result):
+                    yield from self.scope.result(bookkeeping.store(lm, call, result))
             bookkeeping.record(lm, call, result)
             shown += result.responses
         return receipt
 
     def _send(
-        self, client: Client, call: PreparedCall, keep_logprobs: bool, loop: AbstractEventLoop | None
+        self,
+        client: Client,
+        call: PreparedCall,
+        keep_logprobs: bool,
+        tries: Tries,
+        loop: AbstractEventLoop | None,
     ) -> Steps[tuple[CallResult, Receipt]]:
         failure = None
         with ExitStack() as held:
             for slots in self.slots:
                 yield from slots.hold(held, self.scope, loop)
             self.scope.check()
-            charge = self.meter.charge(call.request)
+            charge, began = self.meter.charge(call.request), time.monotonic()
             try:
-                delivery = yield from client.complete(call, keep_logprobs, self.scope, loop, held)
+                delivery = yield from client.complete(call, keep_logprobs, tries, self.scope, loop, held)
             except dspy.LMError as error:
                 # A request that timed out may well have been billed. A refused one wasn't.
                 if not isinstance(error, dspy.LMTimeoutError):
                     charge.settle()
-                failure = explained(error, client.lm.kwargs | client.options)
+                failure = client.failed(error, tries, began)
         # Raised out here so that it doesn't carry the unscrubbed error as its context.
         if failure:
             raise failure

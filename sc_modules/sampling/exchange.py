@@ -13,9 +13,9 @@ import dspy
 from dspy.lm15 import Request, Response
 
 from sc_modules.errors import TokenCapError
-from sc_modules.sampling import allowances, bookkeeping, faults, replies
+from sc_modules.sampling import allowances, bookkeeping, replies
 from sc_modules.sampling.batching import LATER_PATIENCE, Cohort, Ticket, appoint_sender
-from sc_modules.sampling.client import Client
+from sc_modules.sampling.client import Client, is_built_in
 from sc_modules.sampling.courier import Courier, Receipt
 from sc_modules.sampling.run import Run
 from sc_modules.sampling.variation import Features, vary
@@ -52,9 +52,7 @@ class Exchange:
         scope.check()
         # A built-in engine may import LiteLLM here, which takes seconds.
         client = self._known(lm, options) or (
-            yield from scope.off_loop(
-                partial(self._client, lm, options), loop if isinstance(lm.engine, str) else None
-            )
+            yield from scope.off_loop(partial(self._client, lm, options), loop if is_built_in(lm) else None)
         )
         with ExitStack() as held:
             yield from run.take_turn(held, scope, loop)
@@ -113,7 +111,7 @@ class Exchange:
         client, request, loop = need
         known = features = client.features
         own_rollout = client.options.get("rollout_id", client.lm.kwargs.get("rollout_id"))
-        retries = 0
+        tries = client.tries(self.courier.meter.affinity)
         while True:
             runs = [ticket.run for ticket in tickets[: features.width]]
             rollout = ("sc_modules", own_rollout, tuple(run.path for run in runs))
@@ -123,20 +121,18 @@ class Exchange:
             call = bookkeeping.prepare(client.lm, varied, client.options, len(runs), rollout)
             try:
                 receipt = yield from self.courier.fetch(
-                    client, call, request.config.logprobs is not None, loop
+                    client, call, request.config.logprobs is not None, tries, loop
                 )
             except dspy.LMError as error:
                 if fewer := features.after(error, len(runs), added):
                     features = fewer
                     continue
-                if client.opaque or retries >= client.lm.num_retries or not faults.is_transient(error):
+                if (pause := tries.pause_after(error)) is None:
                     raise
-                pause = faults.backoff(error, retries)
             else:
                 allowances.charge(receipt, runs)
                 _remember(client, known, features, receipt, len(runs))
                 return receipt
-            retries += 1
             for run in runs:
                 run.retried = True
             yield from self.courier.scope.sleep(pause)
@@ -157,7 +153,7 @@ def _remember(client: Client, known: Features, features: Features, receipt: Rece
     if replies.is_padded(receipt.responses[0]):
         features = replace(features, alternatives=1)
     if features != known:
-        client.learn(features)
+        client.learn(known, features)
     # A server that ignores `n` is asked for the rest side by side, not one after another.
     if len(receipt.responses) < asked:
         client.features = replace(features, width=len(receipt.responses))

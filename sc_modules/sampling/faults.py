@@ -5,6 +5,7 @@ import random
 import re
 import socket
 from collections.abc import Iterator, Mapping
+from http import HTTPStatus
 from typing import Any
 
 import dspy
@@ -30,6 +31,12 @@ def explained(error: dspy.LMError, connection: Mapping[str, Any]) -> dspy.LMErro
     elif isinstance(error, dspy.LMServerError) and _NO_KEY.search(error.message):
         # LiteLLM reports some missing keys as a fault of the server.
         error = dspy.LMNotConfiguredError(error.message, model=error.model)
+    elif error.status == HTTPStatus.OK:
+        # Its message quotes the reply, which would pass for a refusal of the log-probabilities in it.
+        error = dspy.LMServerError("The server's reply was cut short or malformed.", model=error.model)
+    elif any(type(cause) is Exception and getattr(cause, "status_code", 0) == 422 for cause in _chain(error)):
+        # LiteLLM's stand-in for the status of an error that a gateway sent with a 200, after it had begun.
+        error = dspy.LMServerError(error.message, model=error.model)
     secrets = sorted({*_secrets(connection), *_secrets(os.environ)}, key=len, reverse=True)
 
     def scrub(text: str) -> str:
@@ -43,6 +50,10 @@ def explained(error: dspy.LMError, connection: Mapping[str, Any]) -> dspy.LMErro
         error.__cause__ = error.__context__ = None
     error.__suppress_context__ = True
     return error
+
+
+def without_password(address: str) -> str:
+    return _URL_PASSWORD.sub("", address)
 
 
 class UnreachableError(dspy.LMTransportError):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from dspy.lm15 import Message, Request
 
 from sc_modules.core.report import Cost
+from sc_modules.sampling.affinity import Affinity
 
 # Tokenizers make longer pieces than these from most text, so the estimate errs high.
 _PIECE = re.compile(r" ?[A-Za-z]{1,4}| ?[^\sA-Za-z]|\s+")
@@ -33,6 +34,7 @@ class Meter:
 
     def __init__(self, parent: "Meter | None") -> None:
         self._lineage: list[Meter] = [self, *(parent._lineage if parent else ())]
+        self.affinity: Affinity = parent.affinity if parent else Affinity()
         self._charges: list[Charge] = []
         self._cache_hits: list[int] = []
 

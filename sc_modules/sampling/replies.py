@@ -22,6 +22,11 @@ def is_padded(response: Response) -> bool:
     return bool((response.provider_data or {}).get(_PADDED))
 
 
+def is_choiceless(response: Response) -> bool:
+    """DSPy's own client reads a reply with no choices as a blank one."""
+    return not (response.provider_data or {}).get("choices", True)
+
+
 def with_plain_scores(response: Response) -> Response:
     """Left in place, log-probabilities would become an output field, and bloat the cache and the history."""
     if response.logprobs is None:

@@ -10,6 +10,7 @@ from weakref import WeakSet
 import dspy
 from dspy.lm15 import Message, Request, Response, TextPart, ThinkingPart
 
+from sc_modules.sampling.routed_lm import RoutedEngine
 from sc_modules.sampling.turns import Turn
 from sc_modules.sampling.waiting import Steps
 
@@ -114,6 +115,8 @@ class Resumption:
 
 def _is_server(lm: dspy.BaseLM) -> bool:
     """DSPy's own client, "lm15", won't send the flags."""
+    if isinstance(lm.engine, RoutedEngine):
+        return all(one["model"].startswith(_SERVERS) for one in lm.engine.replicas.deployments.values())
     return lm.engine in ("auto", "litellm") and lm.model.startswith(_SERVERS) and lm.model_type != "text"
 
 

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -89,6 +89,21 @@ def vary(
         config, **varied, logprobs=logprobs, max_tokens=max_tokens, extensions=extensions or None
     )
     return replace(request, config=config)
+
+
+def fixing(settings: Mapping[str, Any], nested: bool = False) -> list[str]:
+    """Those that would make samples agree, among settings that are added to a request after `vary`."""
+    names = []
+    for name, value in settings.items():
+        if name in _NESTED and isinstance(value, dict):
+            names += fixing(value, nested=True)
+        elif value is not None and (
+            name == "seed"
+            or (nested and name == "temperature")
+            or _NEAR_GREEDY.get(name, lambda _: False)(value)
+        ):
+            names.append(name)
+    return names
 
 
 def _varied(

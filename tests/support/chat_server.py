@@ -2,7 +2,9 @@
 
 import json
 import select
+import socket
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import dspy
@@ -38,10 +40,11 @@ def error(status, message):
 class ChatServer(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, respond=agreeing, seconds=0.0):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, respond=agreeing, seconds=0.0, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
         self.respond, self.seconds = respond, seconds
-        self.bodies = []
+        self.bodies, self.headers = [], []
+        self.connections = set()
         self.arrived, self.disconnected = threading.Event(), threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
@@ -53,6 +56,13 @@ class ChatServer(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def kill(self):
+        """As if its process had died. Another can then start on its port."""
+        self.__exit__()
+        for connection in self.connections.copy():
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
     def lm(self, model="hosted_vllm/m", **options):
         return dspy.LM(model, **{"api_base": self.url, "engine": "litellm", "cache": False} | options)
 
@@ -61,10 +71,17 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def handle(self):
+        self.server.connections.add(self.connection)
+        with suppress(ConnectionError):
+            super().handle()
+        self.server.connections.discard(self.connection)
+
     def do_POST(self):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         server.bodies.append(body)
+        server.headers.append(self.headers)
         server.arrived.set()
         if select.select([self.connection], [], [], server.seconds)[0]:
             server.disconnected.set()

@@ -1,0 +1,131 @@
+"""Send waves through LiteLLM's Router. It picks each question's replica, and rests those that fail.
+
+Its own retries and fallbacks are off, since requests that it repeated would go uncounted. So is its own
+affinity, which needs global callbacks and a table of pins.
+"""
+
+import logging
+import random
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from math import inf
+from typing import Any
+
+import dspy
+from dspy.clients.errors import error_boundary
+from dspy.lm15 import Request, Response
+
+from sc_modules.sampling.affinity import Affinity, Route, Standing
+from sc_modules.sampling.faults import UnreachableError, explained, without_password
+from sc_modules.sampling.litellm_waves import LiteLLMWaves, address, check_addressed, parameters_of
+from sc_modules.sampling.tries import LONGEST_WAIT, litellm_timeout
+from sc_modules.sampling.variation import fixing
+
+# Each question sent to a hung replica waits out its time, so it rests for several times as long.
+_REST_A_SECOND_LOST = 4
+_LONGEST_REST = 300.0
+
+logger = logging.getLogger(__name__)
+
+
+class Replicas(LiteLLMWaves):
+    """One model group of a Router."""
+
+    def __init__(self, router: Any, group: str) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._router, self._group = router, group
+        self._answered: dict[str, float] = {}
+        self._down: set[str] = set()
+        if not self.deployments:
+            groups = sorted(router.registry().names(kind="group_set"))
+            raise ValueError(f"The Router has no model_name {group!r}. Choose one of {groups}.")
+        defaults = router.settings().default_litellm_params
+        for settings in self.deployments.values():
+            with error_boundary(group):
+                check_addressed(settings["model"], settings)
+            if names := fixing({**defaults, **settings}):
+                raise ValueError(
+                    f"The Router sets {', '.join(names)}, which would make samples repeat each other. "
+                    "Give sampling settings to RoutedLM instead."
+                )
+
+    @property
+    def deployments(self) -> dict[str, Mapping[str, Any]]:
+        """The settings of each, by its id. A Router's list can change while it runs."""
+        found = self._router.registry().deployments(model_name=self._group, source="group") or ()
+        return {one["model_info"]["id"]: one["litellm_params"] for one in found}
+
+    @property
+    def supported_params(self) -> frozenset[str]:
+        each = [parameters_of(d["model"], d.get("custom_llm_provider")) for d in self.deployments.values()]
+        return frozenset.intersection(*each) if each else frozenset()
+
+    @property
+    def timeout(self) -> object:
+        """The longest that the user has set, if any."""
+        from litellm.constants import DEFAULT_REQUEST_TIMEOUT_SECONDS
+
+        each = map(self._router.settings().timeout_for, self.deployments.values())
+        chosen = [one for one in each if one not in (None, DEFAULT_REQUEST_TIMEOUT_SECONDS)]
+        longest = max(chosen, key=lambda one: getattr(one, "read", one) or inf, default=None)
+        return longest or litellm_timeout()
+
+    def route(self, affinity: Affinity) -> Route:
+        return Route(affinity, list(self.deployments))
+
+    async def complete_wave(
+        self, request: Request, n: int, keep_logprobs: bool, route: Route
+    ) -> list[Response]:
+        responses = await super().complete_wave(request, n, keep_logprobs, route)
+        self._answered[str(route.current)] = time.monotonic()
+        self._down.discard(str(route.current))
+        return responses
+
+    def failed(self, error: dspy.LMError, route: Route, began: float) -> dspy.LMError:
+        """Explain the error, and rest a replica that is down.
+
+        The Router waits for half of a minute's requests to fail, which a busy replica takes long to reach.
+        """
+        deployments, replica = self.deployments, str(route.current)
+        places = {name: without_password(address(one) or one["model"]) for name, one in deployments.items()}
+        dead = [name for name, standing in route.standings.items() if standing is Standing.UNREACHABLE]
+        named = " or ".join(places.get(name, name) for name in dict.fromkeys([*dead, replica]))
+        defaults = self._router.settings().default_litellm_params
+        error = explained(error, {**deployments, "defaults": defaults, "api_base": named})
+        is_hung = isinstance(error, dspy.LMTimeoutError) and self._answered.get(replica, began) <= began
+        if (is_hung or isinstance(error, UnreachableError)) and len(deployments) > 1:
+            if replica not in self._down:
+                self._down.add(replica)
+                logger.warning("The replica %s isn't answering. Trying the others.", places.get(replica))
+            rest = min(_LONGEST_REST, _REST_A_SECOND_LOST * (time.monotonic() - began)) if is_hung else None
+            if not self._router.settings().disable_cooldowns:
+                self._router.health().cooldowns.add_deployment_to_cooldown(replica, error, 503, rest)
+        return error
+
+    async def _destination(
+        self, arguments: dict[str, Any], route: Route
+    ) -> tuple[Callable[..., Awaitable[Any]], Mapping[str, Any]]:
+        deployments, in_use = self.deployments, route.affinity.replicas
+        allowed = [name for name in route.best if name in deployments] or list(deployments)
+        if in_use.get(self) not in allowed:
+            picked = await self._pick(allowed, arguments["messages"])
+            # Another request of this question may have picked in the meantime.
+            if in_use.get(self) not in allowed:
+                in_use[self] = picked
+        route.current = in_use[self]
+        arguments |= {"model": route.current, "disable_fallbacks": True}
+        if self.timeout is None:
+            arguments["timeout"] = LONGEST_WAIT
+        return self._router.acompletion, {**arguments, **deployments[route.current]}
+
+    async def _pick(self, allowed: list[str], messages: object) -> str:
+        """If all are resting, one is asked anyway: the request has nowhere better to go."""
+        healthy = []
+        with suppress(ValueError):
+            picked = await self._router.select(self._group, messages=messages)
+            if picked["model_info"]["id"] in allowed:
+                return str(picked["model_info"]["id"])
+            listed = await self._router.select(self._group, kind="healthy", messages=messages)
+            healthy = [name for one in listed if (name := one["model_info"]["id"]) in allowed]
+        return random.choice(healthy or allowed)
