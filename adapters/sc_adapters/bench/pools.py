@@ -11,6 +11,7 @@ from statistics import fmean
 
 from pydantic import ValidationError
 
+from sc_adapters.bench.batches import columns_in, has_failed
 from sc_adapters.bench.questions import Columns, Question, question_of
 from sc_modules.core.answers import Comparer
 from sc_modules.core.samples import Sample
@@ -44,15 +45,21 @@ def files_in(paths: Iterable[str | PathLike[str]]) -> list[Path]:
 
 
 def read_pool(path: Path, name: str, columns: Columns, compare: Comparer) -> Pool:
-    questions = []
+    questions, failed = [], 0
     for number, line in enumerate(_lines(path), 1):
         try:
-            if text := line.decode("utf-8-sig").strip():
-                questions.append(question_of(json.loads(text), number, columns, compare))
+            if not (text := line.decode("utf-8-sig").strip()):
+                continue
+            if has_failed(row := json.loads(text)):
+                failed += 1
+            else:
+                questions.append(question_of(row, number, columns_in(row, columns), compare))
         except (ValueError, RecursionError) as error:
             raise ValueError(f"{path}, line {number}: {_cause(error)}") from error
     if not questions:
-        raise ValueError(f"{path}: the file has no questions.")
+        raise ValueError(
+            f"{path}: {'every row of the batch failed' if failed else 'the file has no questions'}."
+        )
     samples = [sample for question in questions for sample in question.samples]
     known = [length for length in map(_length, samples) if length]
     usual = round(fmean(known)) if known else 0
@@ -60,7 +67,12 @@ def read_pool(path: Path, name: str, columns: Columns, compare: Comparer) -> Poo
         replace(one, samples=tuple(replace(s, output_tokens=_length(s) or usual) for s in one.samples))
         for one in questions
     ]
-    return Pool(name, measured, bool(known), [*_on_lengths(questions, samples), *_on_origin(questions)])
+    notes = [*_on_lengths(questions, samples), *_on_origin(questions)]
+    if failed:
+        notes.append(
+            f"{counted(failed, 'row')} failed in the batch, and no figure counts them. Run it again."
+        )
+    return Pool(name, measured, bool(known), notes)
 
 
 def _is_json_lines(path: Path) -> bool:

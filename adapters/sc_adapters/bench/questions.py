@@ -39,7 +39,7 @@ def question_of(given: object, line: int, columns: Columns, compare: Comparer) -
     if not isinstance(given, dict):
         raise ValueError("it isn't a JSON object. Write one object a line, with no list around them.")
     row = _by_plain_name(given)
-    gold, asked, name = (row.get(_plain(column)) for column in (*columns, "id"))
+    gold, asked, name = (row.get(plain(column)) for column in (*columns, "id"))
     text = "" if asked is None else as_text(asked)
     has_gold = gold is not None and bool(as_text(gold).strip())
     drawn, grader = _drawn(row), Grader(gold, text, compare)
@@ -74,7 +74,7 @@ class _Drawn(NamedTuple):
 
 
 def _drawn(row: Mapping[str, Any]) -> _Drawn:
-    # A module's `prefix` option renames its report.
+    # A module's `prefix` option renames its report, and an earlier one may have been among its inputs.
     stored = {
         name: one for name, one in row.items() if name.endswith("consistency") and isinstance(one, dict)
     }
@@ -84,7 +84,7 @@ def _drawn(row: Mapping[str, Any]) -> _Drawn:
         return _Drawn(samples, marks, listed.prompt_tokens or 0)
     if not stored:
         raise ValueError(f'it has neither "samples" nor a "consistency" report. It has: {_names(row)}.')
-    *_, report = _REPORTS.validate_python(stored).values()
+    (report,) = _REPORTS.validate_python(dict([stored.popitem()])).values()
     if not report.samples:
         raise ValueError("its report has no samples.")
     # No method backtracks in a replay, so none is given a repair for nothing.
@@ -133,13 +133,13 @@ class _Listed(BaseModel):
     prompt_tokens: _Tokens | None = None
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     return name.strip().casefold()
 
 
 def _by_plain_name(fields: Mapping[str, object]) -> dict[str, object]:
     """A name that is already plain wins over another spelling of it."""
-    return {_plain(name): fields[name] for name in sorted(fields, key=lambda name: name == _plain(name))}
+    return {plain(name): fields[name] for name in sorted(fields, key=lambda name: name == plain(name))}
 
 
 def _names(row: Mapping[str, object]) -> str:
