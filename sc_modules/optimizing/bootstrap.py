@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass
+from typing import Any
 
 import dspy
 from dspy.teleprompt import Teleprompter
@@ -43,12 +44,12 @@ class BootstrapConfident(Teleprompter):
         if not 0 <= self.min_confidence < 1:
             raise ValueError("min_confidence must be at least 0 and below 1, which no answer reaches.")
 
-    def compile(
+    def compile(  # type: ignore[override]
         self, student: dspy.Module, *, trainset: Iterable[dspy.Example], teacher: dspy.Module | None = None
     ) -> dspy.Module:
         """A copy of `student` with new demos. `teacher` answers in its place, and may be it, wrapped."""
         teacher = student if teacher is None else teacher
-        compiled = student.deepcopy()
+        compiled: dspy.Module = student.deepcopy()
         pairs = _paired(compiled, teacher)
         examples = list(independent(trainset, teacher).values())
         if not examples:
@@ -106,7 +107,7 @@ class BootstrapConfident(Teleprompter):
 def _paired(student: dspy.Module, teacher: dspy.Module) -> list[tuple[dspy.Predict, dspy.Predict]]:
     """By position, since wrapping changes their names."""
     learners, models = student.predictors(), teacher.predictors()
-    wrappers = [one for _, one in teacher.named_sub_modules(type_=SelfConsistent)]
+    wrappers: list[Any] = [one for _, one in teacher.named_sub_modules(type_=SelfConsistent)]
     if not wrappers:
         raise ValueError(
             "With no labels, only a vote can tell which answers to trust. Compile SelfConsistent(program), "

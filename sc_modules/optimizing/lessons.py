@@ -68,7 +68,7 @@ class Lesson:
     def is_verified(self) -> bool:
         return all(vote.is_verified for vote in self.votes)
 
-    def demo(self, predictor: dspy.Predict) -> dspy.Example | None:
+    def demo(self, predictor: Any) -> dspy.Example | None:
         """From its last call, if it had several."""
         calls = [step for vote in self.votes for step in vote.trace if step.predictor is predictor]
         if not calls:

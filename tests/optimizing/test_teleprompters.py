@@ -2,6 +2,9 @@
 
 import csv
 import json
+import runpy
+import sys
+from pathlib import Path
 
 import dspy
 import pytest
@@ -156,3 +159,11 @@ def test_usage_counts_every_sample_once(make, lm, question):
     assert len(model.history) == len(model.requests) > 1
     for kind in ("prompt_tokens", "completion_tokens"):
         assert usage[kind] == sum(entry["usage"][kind] for entry in model.history)
+
+
+@pytest.mark.parametrize("reply", ["No fields.", Reply("So", finish_reason="length"), says("wrong")])
+def test_the_recipe_survives_poor_answers(reply, monkeypatch, capsys):
+    monkeypatch.setattr("sc_adapters.models.from_environment", lambda: ScriptedLM([reply]))
+    monkeypatch.setitem(sys.modules["dspy.dsp.utils.settings"].main_thread_config, "lm", None)
+    runpy.run_path(str(Path(__file__).parents[2] / "cookbook" / "optimize.py"))
+    assert "With labels: 0 demos" in capsys.readouterr().out
