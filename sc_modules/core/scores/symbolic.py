@@ -33,9 +33,22 @@ class TreeSimilarity:
     name: str = "tree_similarity"
 
     def score(self, tally: Tally) -> float:
-        trees = Counter(frozenset(subtrees(_canonical(tree))) for _, tree in _expressions(self, tally))
-        across = sum(2 * trees[a] * trees[b] * len(a & b) / len(a | b) for a, b in combinations(trees, 2))
+        trees = Counter(_subexpressions(tree) for _, tree in _expressions(self, tally))
+        across = sum(2 * trees[a] * trees[b] * _overlap(a, b) for a, b in combinations(trees, 2))
         return pair_share(pairs_within(trees.values()) + across, tally)
+
+
+def tree_similarity(a: Node, b: Node) -> float:
+    """|T(a) & T(b)| / |T(a) | T(b)| (8, 15), for one pair."""
+    return _overlap(_subexpressions(a), _subexpressions(b))
+
+
+def _subexpressions(tree: Node) -> frozenset[Node]:
+    return frozenset(subtrees(_canonical(tree)))
+
+
+def _overlap(a: frozenset[Node], b: frozenset[Node]) -> float:
+    return len(a & b) / len(a | b)
 
 
 def _expressions(score: Score, tally: Tally) -> list[tuple[str, Node]]:
