@@ -1,3 +1,4 @@
+import asyncio
 import copy
 import json
 
@@ -126,3 +127,16 @@ def test_dspys_own_parallel_calls_are_varied_and_counted():
     lm = answering("A", temperature=0)
     assert ask(exactly(1, program(forward, solve=chain())), lm).consistency.cost.requests == 2
     assert {request.config.temperature for request in lm.requests} == {0.7}
+
+
+def test_a_result_without_its_report_can_be_served_as_events():
+    async def served():
+        async def results():
+            async for result in dspy.streamify(exactly(3))(question="q"):
+                yield result.without("consistency")
+
+        return [event async for event in dspy.streaming.streaming_response(results())]
+
+    with dspy.context(lm=answering("A")):
+        event = json.loads(asyncio.run(served())[0].removeprefix("data: "))
+    assert list(event["prediction"]) == ["reasoning", "answer", "confidence", "hallucination"]
