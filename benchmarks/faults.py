@@ -5,26 +5,31 @@ The servers run in another process. Threads, files and memory are read from /pro
 
 import argparse
 import asyncio
+import json
 import os
 import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import dspy
 
-from sc_modules import SelfConsistent
+from sc_adapters.batch import batch
+from sc_modules import Report, SelfConsistent
 from sc_modules.sampling.routed_lm import RoutedLM
 from sc_modules.sampling.tries import LONGEST_WAIT
 from tests.support.faulty_server import FaultyServer, question, seeded
 
 # Rows without faults, from which the model's pace is learned. An earlier stall would cost ten minutes.
 _HEALTHY = 100
+_CALLERS = 32
 _HUNG = 3 * LONGEST_WAIT
 # Longer than HTTP keeps an idle connection.
 _SETTLING = 35
@@ -51,17 +56,17 @@ class Ledger:
         self._began, self._cpu = time.monotonic(), time.process_time()
         self._lock = threading.Lock()
 
-    def note(self, row: int, outcome: Any) -> None:
+    def note(self, row: int, answer: str, report: Report | None) -> None:
+        """Without a report, `answer` names the error."""
         with self._lock:
             self.outcomes[row] += 1
             self.totals["rows"] += 1
-            if isinstance(outcome, Exception):
-                self.totals[f"raised {type(outcome).__name__}"] += 1
+            if report is None:
+                self.totals[f"failed with {answer}"] += 1
             else:
-                report = outcome.consistency
-                self.totals["right" if outcome.answer == str(row + 7) else "wrong"] += 1
+                self.totals["right" if answer == str(row + 7) else "wrong"] += 1
                 self.totals["lost votes"] += sum(bool(sample.failure) for sample in report.samples)
-                self.totals["requests counted"] += report.cost.requests
+                self.totals["requests of answered rows"] += report.cost.requests
                 self.totals["slowest, s"] = max(self.totals["slowest, s"], round(report.cost.seconds))
             if self.totals["rows"] % max(1, len(self.outcomes) // 10) == 0:
                 self.show(str(self.totals["rows"]))
@@ -84,46 +89,65 @@ class Ledger:
 def in_thread(module: dspy.Module, rows: Iterator[int], ledger: Ledger) -> None:
     for row in rows:
         try:
-            ledger.note(row, module(question=question(row)))
+            result = module(question=question(row))
+            ledger.note(row, result.answer, result.consistency)
         except dspy.LMError as error:
-            ledger.note(row, error)
+            ledger.note(row, type(error).__name__, None)
 
 
-async def in_tasks(module: dspy.Module, rows: Iterator[int], ledger: Ledger, tasks: int) -> None:
+def in_tasks(module: dspy.Module, rows: Iterator[int], ledger: Ledger) -> None:
     async def work() -> None:
         for row in rows:
             try:
-                ledger.note(row, await module.acall(question=question(row)))
+                result = await module.acall(question=question(row))
+                ledger.note(row, result.answer, result.consistency)
             except dspy.LMError as error:
-                ledger.note(row, error)
+                ledger.note(row, type(error).__name__, None)
 
-    await asyncio.gather(*(work() for _ in range(tasks)))
+    async def together() -> None:
+        await asyncio.gather(*(work() for _ in range(_CALLERS)))
+
+    asyncio.run(together())
 
 
-def drive(module: dspy.Module, ledger: Ledger, options: argparse.Namespace) -> int:
-    """Give the number of callers that hung."""
-    rows = iter(range(options.questions))
-    callers = [
-        threading.Thread(target=in_thread, args=(module, rows, ledger), daemon=True)
-        for _ in range(options.threads)
-    ]
-    tasks = in_tasks(module, rows, ledger, options.tasks)
-    callers.append(threading.Thread(target=asyncio.run, args=(tasks,), daemon=True))
-    for caller in callers:
-        caller.start()
-    done = -1
-    while (busy := [caller for caller in callers if caller.is_alive()]) and ledger.totals["rows"] > done:
-        done = ledger.totals["rows"]
+def in_batch(module: dspy.Module, folder: Path, ledger: Ledger) -> None:
+    """The ledger is kept from the output file, as it grows."""
+    source, out = folder / "rows.csv", folder / "out.jsonl"
+    source.write_text("row,question\n" + "".join(f"{n},{question(n)}\n" for n in range(len(ledger.outcomes))))
+    out.touch()
+    with ThreadPoolExecutor(1) as pool, out.open() as lines:
+        running, line = pool.submit(batch, module, source, out), ""
+        while True:
+            is_over = running.done()
+            while (line := line + lines.readline()).endswith("\n"):
+                fields, line = json.loads(line), ""
+                report = None if fields.get("error") else Report.model_validate(fields["consistency"])
+                ledger.note(int(fields["row"]), fields.get("error") or fields["answer"], report)
+            if is_over:
+                break
+            time.sleep(0.2)
+    ledger.totals["requests in the summary"] = running.result().requests
+    ledger.totals["rows in the finished file"] = len({json.loads(line)["row"] for line in out.open()})
+
+
+def hung_among(jobs: Sequence[Callable[[], None]], ledger: Ledger) -> int:
+    """Run them side by side for as long as rows keep coming."""
+    busy = [threading.Thread(target=job, daemon=True) for job in jobs]
+    for thread in busy:
+        thread.start()
+    while busy:
+        rows = ledger.totals["rows"]
         busy[0].join(_HUNG)
-        done -= not busy[0].is_alive()
+        if busy[0].is_alive() and ledger.totals["rows"] == rows:
+            break
+        busy = [thread for thread in busy if thread.is_alive()]
     return len(busy)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--questions", type=int, default=10_000)
-    parser.add_argument("--threads", type=int, default=32, help="blocking callers")
-    parser.add_argument("--tasks", type=int, default=32, help="async callers, beside them")
+    parser.add_argument("--batch", action="store_true", help="in place of 32 threads beside 32 async tasks")
     parser.add_argument("--replicas", type=int, default=1)
     parser.add_argument("--rate", type=float, default=0.1, help="the share of requests with a fault")
     parser.add_argument("--stall-rate", type=float, default=0.002, help="the share of rows that stall")
@@ -138,14 +162,21 @@ def main() -> None:
     alone = dspy.LM("hosted_vllm/m", api_base=urls[0], engine="litellm")
     dspy.configure(lm=RoutedLM(alone.model, urls) if urls[1:] else alone)
     module = SelfConsistent(dspy.ChainOfThought("question -> answer", rationale_field_type=str))
-    with tempfile.TemporaryDirectory() as cache:
-        dspy.configure_cache(disk_cache_dir=cache)
+    with tempfile.TemporaryDirectory() as folder:
+        dspy.configure_cache(disk_cache_dir=f"{folder}/cache")
         print(
             "| Rows | Seconds | CPU seconds | Threads | Sockets | Other files | MB |\n" + "| --- " * 7 + "|"
         )
         ledger = Ledger(options.questions)
         ledger.show("0")
-        hung = drive(module, ledger, options)
+        rows = iter(range(options.questions))
+        calls = [
+            *[partial(in_thread, module, rows, ledger)] * _CALLERS,
+            partial(in_tasks, module, rows, ledger),
+        ]
+        hung = hung_among(
+            [partial(in_batch, module, Path(folder), ledger)] if options.batch else calls, ledger
+        )
         time.sleep(_SETTLING)
         ledger.show("Idle")
     pipe.send("report")

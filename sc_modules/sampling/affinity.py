@@ -1,7 +1,7 @@
 """Keep a question on the replica that has its prompt cached, and move it when that replica fails."""
 
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -33,16 +33,18 @@ class Standing(IntEnum):
 class Route:
     """The replicas that one request has tried. With a single server, there are none."""
 
-    def __init__(self, affinity: Affinity, replicas: Sequence[str] = ()) -> None:
+    def __init__(self, affinity: Affinity) -> None:
         self.affinity = affinity
-        self.standings = dict.fromkeys(replicas, Standing.UNTRIED)
+        self.open: Sequence[str] = ()
+        """Those that the Router allows now."""
+        self.standings = defaultdict[str, Standing](lambda: Standing.UNTRIED)
         self.current: str | None = None
         self._failures = Counter[str]()
 
     @property
     def best(self) -> list[str]:
         """Those that the next try may go to."""
-        ranks = {name: (standing, self._failures[name]) for name, standing in self.standings.items()}
+        ranks = {name: (self.standings[name], self._failures[name]) for name in self.open}
         return [name for name, rank in ranks.items() if rank == min(ranks.values())]
 
     def leave(self, error: dspy.LMError) -> Standing | None:
@@ -56,4 +58,4 @@ class Route:
         stalled = Standing.STALLED if isinstance(error, dspy.LMTimeoutError) else Standing.FAILED
         self.standings[self.current] = Standing.UNREACHABLE if is_unreachable else stalled
         self._failures[self.current] += 1
-        return min(self.standings.values())
+        return min(self.standings[name] for name in (self.current, *self.open))

@@ -81,9 +81,8 @@ class Client:
 
     def tries(self, affinity: Affinity) -> Tries:
         retries = 0 if self.opaque else self.lm.num_retries
-        if self._replicas:
-            return Tries(self._replicas.route(affinity), retries, self._replicas.timeout)
-        return Tries(Route(affinity), retries, self._connection.get("timeout") or litellm_timeout())
+        timeout = self._replicas.timeout if self._replicas else self._connection.get("timeout")
+        return Tries(Route(affinity), retries, timeout or litellm_timeout())
 
     def failed(self, error: dspy.LMError, tries: Tries, began: float) -> dspy.LMError:
         """The error as the user should see it."""

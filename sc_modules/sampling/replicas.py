@@ -8,15 +8,15 @@ import logging
 import random
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from math import inf
 from typing import Any
 
 import dspy
+from dspy.clients.engines.litellm_errors import litellm_errors
 from dspy.clients.errors import error_boundary
-from dspy.lm15 import Request, Response
+from dspy.lm15 import RateLimitError, Request, Response
 
-from sc_modules.sampling.affinity import Affinity, Route, Standing
+from sc_modules.sampling.affinity import Route, Standing
 from sc_modules.sampling.faults import UnreachableError, explained, without_password
 from sc_modules.sampling.litellm_waves import LiteLLMWaves, address, check_addressed, parameters_of
 from sc_modules.sampling.tries import LONGEST_WAIT, litellm_timeout
@@ -71,13 +71,11 @@ class Replicas(LiteLLMWaves):
         longest = max(chosen, key=lambda one: getattr(one, "read", one) or inf, default=None)
         return longest or litellm_timeout()
 
-    def route(self, affinity: Affinity) -> Route:
-        return Route(affinity, list(self.deployments))
-
     async def complete_wave(
         self, request: Request, n: int, keep_logprobs: bool, route: Route
     ) -> list[Response]:
-        responses = await super().complete_wave(request, n, keep_logprobs, route)
+        with litellm_errors(model=request.model):
+            responses = await super().complete_wave(request, n, keep_logprobs, route)
         self._answered[str(route.current)] = time.monotonic()
         self._down.discard(str(route.current))
         return responses
@@ -107,11 +105,11 @@ class Replicas(LiteLLMWaves):
         self, arguments: dict[str, Any], route: Route
     ) -> tuple[Callable[..., Awaitable[Any]], Mapping[str, Any]]:
         deployments, in_use = self.deployments, route.affinity.replicas
-        allowed = [name for name in route.best if name in deployments] or list(deployments)
-        if in_use.get(self) not in allowed:
-            picked = await self._pick(allowed, arguments["messages"])
+        route.open, route.current = list(deployments), None
+        if in_use.get(self) not in route.best:
+            picked = await self._pick(route, arguments["messages"])
             # Another request of this question may have picked in the meantime.
-            if in_use.get(self) not in allowed:
+            if in_use.get(self) not in route.best:
                 in_use[self] = picked
         route.current = in_use[self]
         arguments |= {"model": route.current, "disable_fallbacks": True}
@@ -119,13 +117,19 @@ class Replicas(LiteLLMWaves):
             arguments["timeout"] = LONGEST_WAIT
         return self._router.acompletion, {**arguments, **deployments[route.current]}
 
-    async def _pick(self, allowed: list[str], messages: object) -> str:
-        """If all are resting, one is asked anyway: the request has nowhere better to go."""
-        healthy = []
-        with suppress(ValueError):
+    async def _pick(self, route: Route, messages: object) -> str:
+        """One that is only resting is asked if there is no better. One that the Router rules out never is."""
+        offered, refusal = [], ""
+        resting = dict(await self._router.health().cooldowns.async_get_active_cooldowns(route.open, None))
+        try:
             picked = await self._router.select(self._group, messages=messages)
-            if picked["model_info"]["id"] in allowed:
+            if picked["model_info"]["id"] in route.best:
                 return str(picked["model_info"]["id"])
-            listed = await self._router.select(self._group, kind="healthy", messages=messages)
-            healthy = [name for one in listed if (name := one["model_info"]["id"]) in allowed]
-        return random.choice(healthy or allowed)
+            healthy = await self._router.select(self._group, kind="healthy", messages=messages)
+            offered = [one["model_info"]["id"] for one in healthy]
+        except ValueError as error:
+            refusal = str(error)
+        route.open = [name for name in route.open if name in offered or name in resting]
+        if not route.open:
+            raise RateLimitError(f"The Router offers no replica. {refusal}")
+        return random.choice([name for name in route.best if name in offered] or route.best)

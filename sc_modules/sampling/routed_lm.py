@@ -12,7 +12,7 @@ from dspy.clients.backend_selection import CLIENT_KEYS
 from dspy.clients.errors import error_boundary
 from dspy.lm15 import Request, Response, response_to_events
 
-from sc_modules.sampling.affinity import Affinity, Standing
+from sc_modules.sampling.affinity import Affinity, Route, Standing
 from sc_modules.sampling.faults import without_password
 from sc_modules.sampling.litellm_waves import address
 from sc_modules.sampling.replicas import Replicas
@@ -97,7 +97,7 @@ class RoutedEngine:
         return iter(response_to_events(self.complete(request)))
 
     def answer(self, request: Request) -> Steps[Response]:
-        scope, route = Scope(None, None), self.replicas.route(Affinity())
+        scope, route = Scope(None, None), Route(Affinity())
         while True:
             began = time.monotonic()
             try:

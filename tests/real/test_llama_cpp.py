@@ -5,12 +5,16 @@ import os
 import shutil
 import time
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 import dspy
 import pytest
 
 from sc_adapters.cli import main
 from sc_modules import ByKey, Exact, UnusableReplyError
+from sc_modules.sampling.routed_lm import RoutedLM
 from tests.support.continuing import STORY, SecondStepIsWrong, WholeReply, assert_continued
 from tests.support.llama_server import SLOTS, llama_server
 from tests.support.programs import ask, exactly, program, votes
@@ -20,9 +24,30 @@ pytestmark = pytest.mark.skipif(not PROGRAM, reason="llama-server isn't installe
 
 
 @pytest.fixture(scope="module")
-def url(tmp_path_factory):
-    with llama_server(PROGRAM, tmp_path_factory.mktemp("llama")) as address:
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("llama")
+
+
+@pytest.fixture(scope="module")
+def url(folder):
+    with llama_server(PROGRAM, folder) as address:
         yield address
+
+
+def slots(url):
+    with urllib.request.urlopen(f"{url}/slots") as reply:
+        return json.load(reply)
+
+
+def busy(url):
+    return any(slot["is_processing"] for slot in slots(url))
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def model(url, **options):
@@ -71,17 +96,19 @@ def test_cut_off_replies_do_not_vote(url):
 
 
 def test_the_server_stops_generating_when_time_runs_out(url):
-    def busy():
-        with urllib.request.urlopen(f"{url}/slots") as slots:
-            return any(slot["is_processing"] for slot in json.load(slots))
-
-    ask(exactly(1, completing(stop=["."])), model(url, seed=1), question="What is the capital of France?")
-    with pytest.raises(TimeoutError):
-        ask(exactly(SLOTS, max_seconds=2), model(url, max_tokens=1800, extra_body={"ignore_eos": True}))
-    deadline = time.monotonic() + 10
-    while busy():
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
+    """Judged by tokens and not by seconds. A busy machine gets more time, until generation has begun."""
+    lm, written = model(url, max_tokens=1800, extra_body={"ignore_eos": True}, cache=False), []
+    for seconds in (1, 2, 4, 8, 16, 32, 64):
+        earlier = {None, *(slot.get("id_task") for slot in slots(url))}
+        with pytest.raises(TimeoutError):
+            ask(exactly(2, completing(), max_seconds=seconds), lm)
+        eventually(lambda: not busy(url))
+        written = [
+            slot["next_token"][0]["n_decoded"] for slot in slots(url) if slot.get("id_task") not in earlier
+        ]
+        if any(written):
+            break
+    assert 0 < max(written) < 1800
 
 
 def test_the_command_line_reaches_it(url, capsys):
@@ -96,3 +123,37 @@ def test_a_backtrack_is_continued_by_the_server(url):
             exactly(1, verifiers=SecondStepIsWrong()), model(url, seed=1, max_tokens=400), question=STORY
         )
     assert_continued(result)
+
+
+def test_two_replicas_lose_no_vote_when_one_is_killed_and_share_again_when_it_is_back(url, folder):
+    module = exactly(2, completing(stop=[".", ","]), compare=Exact())
+
+    def requests():
+        report = ask(module, lm, question="What is the capital of France?").consistency
+        assert [sample.failure for sample in report.samples] == [None, None]
+        assert all(sample.mean_logprob < 0 for sample in report.samples)
+        return report.cost.requests
+
+    with ExitStack() as alive, ThreadPoolExecutor(1) as pool:
+        other = alive.enter_context(llama_server(PROGRAM, folder, "other"))
+        lm = RoutedLM("hosted_vllm/smol", [f"{url}/v1", f"{other}/v1"], seed=1, cache=False, num_retries=0)
+        for _ in range(40):
+            asked = pool.submit(requests)
+            eventually(lambda: asked.done() or busy(other))  # noqa: B023
+            if not asked.done():
+                break
+            assert asked.result() == 1
+        else:
+            pytest.fail("No question went to the second replica.")
+        alive.close()
+        # One, if its reply just beat the kill.
+        assert asked.result() in (1, 2)
+    assert {requests(), requests()} <= {1, 2}
+
+    with dspy.context(adapter=WholeReply()):
+        assert_continued(
+            ask(exactly(1, verifiers=SecondStepIsWrong()), lm.copy(max_tokens=400), question=STORY)
+        )
+
+    with llama_server(PROGRAM, folder, "other", urlsplit(other).port):
+        eventually(lambda: requests() and any("id_task" in slot for slot in slots(other)))

@@ -186,6 +186,30 @@ def test_the_routers_own_retries_and_fallbacks_send_nothing(servers):
     assert loads(servers) == [2, 2, 0]
 
 
+def test_a_replica_that_the_router_rules_out_is_never_asked(servers):
+    failing, blocked, _ = servers
+    failing.respond = lambda body: error(500, "Oops.")
+    own = router([failing])
+    barred = {"litellm_params": {"model": MODEL, "api_base": blocked.url}, "model_info": {"blocked": True}}
+    own.apply(ChangeSet(upsert=[Deployment(model_name="group", **barred)]))
+    with pytest.raises(dspy.LMServerError):
+        ask(exactly(2), RoutedLM("group", own, cache=False, num_retries=1))
+    assert failing.bodies
+    assert not blocked.bodies
+
+
+def test_the_router_hears_of_successes_so_that_a_stray_error_rests_no_replica(servers):
+    lm = RoutedLM("group", own := router(servers[:2]), cache=False)
+    for server in servers:
+        server.respond = lambda body, own=server: (
+            agreeing(body) if len(own.bodies) % 4 else error(500, "Oops.")
+        )
+    for _ in range(40):
+        ask(exactly(1), lm)
+    assert min(loads(servers[:2])) >= 16
+    assert own.health().cooldowns.get_active_cooldowns(list(lm.engine.replicas.deployments), None) == []
+
+
 def test_a_bad_request_goes_to_one_replica_only(servers):
     for server in servers:
         server.respond = lambda body: error(404, "The model does not exist.")

@@ -63,11 +63,12 @@ def convert(target):
 
 
 @contextmanager
-def serving(command, log, seconds=120):
-    """Run a server on a free loopback port until its /health answers, and give its address."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+def serving(command, log, seconds=120, port=None):
+    """Run a server on a loopback port until its /health answers, and give its address. Leaving kills it."""
+    if port is None:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
     url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + seconds
     with log.open("w") as output:
         process = subprocess.Popen(
@@ -87,7 +88,9 @@ def serving(command, log, seconds=120):
         process.wait()
 
 
-def llama_server(program, folder):
-    convert(folder / "model.gguf")
-    command = [program, "--model", folder / "model.gguf", "--parallel", str(SLOTS), "--ctx-size", "8192"]
-    return serving(command, folder / "server.log")
+def llama_server(program, folder, name="server", port=None):
+    """One thread each: several that spin for each other crawl on a busy machine."""
+    if not (model := folder / "model.gguf").exists():
+        convert(model)
+    command = [program, "--model", model, "--parallel", str(SLOTS), "--ctx-size", "8192", "--threads", "1"]
+    return serving(command, folder / f"{name}.log", port=port)
