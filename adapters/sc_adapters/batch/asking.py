@@ -76,7 +76,8 @@ class Asking:
 
     def _result(self, prediction: dspy.Prediction) -> Result:
         report: Report = prediction[self._module.options.verdict_names[2]]
-        if report.stopped == "error":
+        # An agent that has finished has acted, and a retry would act again.
+        if report.stopped == "error" and not report.decisions:
             failures = (one.failure.message for one in reversed(report.samples) if one.failure)
             raise CutShortError(next(failures, "The model stopped answering."))
         return Result(dict(prediction.items(include_dspy=True)), report.hallucination)

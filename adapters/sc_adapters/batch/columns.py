@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import count
@@ -75,8 +75,11 @@ class Wanted:
                 break
         return found
 
+    def unread(self, read: Set[str]) -> list[str]:
+        return [names[0] for names in self.optional if read.isdisjoint(names)]
+
     def complaint(self, columns: Sequence[str]) -> str:
-        name = next(iter(self.lacking(columns)), "question")
+        name = next(iter([*self.lacking(columns), *(names[0] for names in (*self.required, *self.optional))]))
         names = next((one for one in self.required if name in one), (name,))
         return (
             f"there is no column {' or '.join(map(repr, self._columns_for(names).values()))}. "

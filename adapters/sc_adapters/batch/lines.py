@@ -13,6 +13,7 @@ from sc_adapters.batch.columns import Columns, plain
 NUMBER, STAMP, ERROR = "sc_row", "sc_batch", "error"
 OPENING = f'{{"{NUMBER}": '.encode()
 DIGEST_LENGTH = 12
+INPUT = "input"
 ADDRESS = "address"
 """The one setting that may change between runs: servers move, and replicas come and go."""
 

@@ -17,7 +17,7 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
-from sc_adapters.batch.lines import ADDRESS, OPENING, LaterFormatError, Stamp, stamp_of
+from sc_adapters.batch.lines import ADDRESS, INPUT, OPENING, LaterFormatError, Stamp, stamp_of
 
 _STATUSES = (None, "passed", "flagged", "failed")
 # A row's status and its line's offset. They are kept on disk, so that memory doesn't grow with the rows.
@@ -56,23 +56,19 @@ class Output:
         with self._busy, self._held:
             self.finish()
 
-    def resume(self, made_with: Mapping[str, str], rows: int) -> None:
+    def resume(self, made_with: Mapping[str, str]) -> None:
         """Take up the lines that are there."""
         with self._busy:
             self._file.seek(0)
-            offset, ending = 0, b""
+            offset, ending, is_ours = 0, b"", False
             for position, line in enumerate(self._file, 1):
-                if line.strip():
-                    if not (found := self._stamp(position, line)):
-                        break
-                    number, stamp = found
-                    # A failure holds nothing that could be mixed up, so a wrong setting can be put right.
-                    if stamp.status != "failed":
-                        self._require_same(stamp.made_with, made_with)
-                    if number <= rows and self.status(number) in (None, "failed"):
-                        self._note(number, stamp.status, offset)
-                    else:
-                        self._is_tidy = False
+                if not line.strip():
+                    self._is_tidy = False
+                elif found := self._stamp(position, line, follows_ours=is_ours):
+                    self._take_up(*found, offset, made_with)
+                    is_ours = True
+                else:
+                    break
                 offset, ending = offset + len(line), b"" if line.endswith(b"\n") else b"\n"
             self._file.truncate(offset)
             self._append(ending)
@@ -107,7 +103,7 @@ class Output:
             self._file.close()
             self._beside("sorted").replace(self._path)
 
-    def _stamp(self, position: int, line: bytes) -> tuple[int, Stamp] | None:
+    def _stamp(self, position: int, line: bytes, *, follows_ours: bool) -> tuple[int, Stamp] | None:
         """None for a line that a kill has torn."""
         try:
             return stamp_of(line)
@@ -115,11 +111,20 @@ class Output:
             raise ValueError(f"{self.name} is in a later format. Upgrade sc-modules to resume it.") from None
         except (ValueError, RecursionError):
             pass
-        if not line.endswith(b"\n") and (self._last or OPENING.startswith(line[: len(OPENING)])):
+        if not line.endswith(b"\n") and (follows_ours or OPENING.startswith(line[: len(OPENING)])):
             return None
-        if self._last:
+        if follows_ours:
             raise ValueError(f"Line {position} of {self.name} is damaged. Remove that line, and run again.")
         raise ValueError(f"{self.name} isn't the output of a batch. {_ELSEWHERE}")
+
+    def _take_up(self, number: int, stamp: Stamp, offset: int, made_with: Mapping[str, str]) -> None:
+        # A failure holds nothing that could be mixed up, so what failed every row can be put right.
+        if stamp.status != "failed":
+            self._require_same(stamp.made_with, made_with)
+        if stamp.made_with.get(INPUT) == made_with[INPUT] and self.status(number) in (None, "failed"):
+            self._note(number, stamp.status, offset)
+        else:
+            self._is_tidy = False
 
     def _require_same(self, before: dict[str, str], now: Mapping[str, str]) -> None:
         if before != self.earlier:

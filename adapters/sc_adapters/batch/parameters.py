@@ -55,7 +55,9 @@ def parameters_of(program: dspy.Module) -> dict[str, Parameter]:
 
 def arguments(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> dict[str, Any]:
     """Samples can agree on a question that they were never asked, so a blank one is an error."""
-    if blank := [name for name, one in parameters.items() if one.is_required and name not in given]:
+    if blank := [
+        name for name, one in parameters.items() if (one.is_required or not given) and name not in given
+    ]:
         raise BadRowError(f"The row has no value for {blank[0]!r}.")
     absent = {name: None for name, one in parameters.items() if one.default is None}
     return absent | {name: _converted(name, value, parameters[name].kind) for name, value in given.items()}

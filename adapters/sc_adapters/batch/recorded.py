@@ -2,7 +2,7 @@
 
 import json
 from asyncio import AbstractEventLoop
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
@@ -24,6 +24,7 @@ from sc_modules.programs.options import MOST_SAMPLES
 from sc_modules.standalone import check_steps, vote
 
 _SEVERAL = ("samples", "rationales")
+_QUESTION = ("question", "problem", "prompt")
 _ONE = ("rationale", "reasoning", "steps")
 
 
@@ -33,6 +34,9 @@ class _Wanted(Wanted):
         found = super().found_in(columns)
         is_one = found.keys().isdisjoint(_SEVERAL)
         return {name: column for name, column in found.items() if is_one or name != "answer"}
+
+    def unread(self, read: Set[str]) -> list[str]:
+        return super().unread({*read, "answer"})
 
 
 class Recorded:
@@ -49,7 +53,7 @@ class Recorded:
         self.outputs = verdict | dict.fromkeys(("first_error", "first_errors", "check", "consistency"))
 
     def wanted(self, chosen: Mapping[str, str]) -> Wanted:
-        return _Wanted([(*_SEVERAL, *_ONE)], [("question", "problem", "prompt"), ("answer",)], chosen)
+        return _Wanted([(*_SEVERAL, *_ONE)], [_QUESTION, ("answer",)], chosen)
 
     def settings(self) -> dict[str, str]:
         options = {name: digest(behaviour(value)) for name, value in self._options.items()}
@@ -62,9 +66,7 @@ class Recorded:
 
     def _check(self, inputs: Mapping[str, Any]) -> Result:
         inputs = with_floats(inputs)
-        question = as_text(
-            next((inputs[name] for name in ("question", "problem", "prompt") if name in inputs), "")
-        )
+        question = as_text(next((inputs[name] for name in _QUESTION if name in inputs), ""))
         samples = _samples(inputs)
         report = vote(samples, question=question, **self._options)
         checks = [

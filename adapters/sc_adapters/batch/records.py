@@ -10,6 +10,8 @@ import ijson
 from sc_adapters.batch.columns import Columns, Wanted, listed
 from sc_modules.core.text import one_line
 
+# The C one crashes on a very long number, and alters half of a surrogate pair.
+_STREAM = ijson.get_backend("python")
 _DECODER = json.JSONDecoder(object_pairs_hook=Columns.of, parse_float=Decimal, parse_constant=Decimal)
 
 
@@ -47,15 +49,14 @@ def document_rows(text: IO[str], wanted: Wanted, notes: dict[str, str]) -> Itera
         if not (opening := _opening(text)):
             return
         prefix = "item" if opening == "[" else _place_of_rows(text, wanted, notes)
-        values = ijson.items(_AsUtf8(text), prefix, map_type=Columns, multiple_values=True)
+        values = _STREAM.items(_AsUtf8(text), prefix, map_type=Columns, multiple_values=not prefix)
         for number, value in enumerate(values, 1):
             yield _row(f"item {number}", value, wanted)
     except ijson.JSONError as error:
-        cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
         raise ValueError(
             f"it isn't JSON, {f'after item {number}' if number else 'near its start'}: "
-            f"{one_line(cause.partition('(right here)')[0], 160)}. "
-            "JSON has no comments, code fences, NaN or comma after a last item."
+            f"{one_line(str(error), 160)}. "
+            "It must be one list, with no comments, code fences, NaN or comma after its last item."
         ) from error
 
 
@@ -66,23 +67,40 @@ def _opening(text: IO[str]) -> str:
 
 
 def _place_of_rows(text: IO[str], wanted: Wanted, notes: dict[str, str]) -> str:
-    keys: list[str] = []
-    lists: list[str] = []
-    values = 0
-    for prefix, event, value in ijson.parse(_AsUtf8(text), multiple_values=True):
-        if not prefix and (values := values + (event == "start_map")) > 1:
-            break
-        if not prefix and event == "map_key":
-            keys.append(value)
-        elif keys and event == "start_map" and prefix == f"{keys[-1]}.item" and keys[-1] not in lists:
-            lists.append(keys[-1])
+    outline = _outline(text)
     text.seek(0)
-    if values > 1 or not lists or not wanted.lacking(keys):
+    if not outline:
         return ""
-    if len(lists) > 1:
-        raise ValueError(f"it has several lists that could be the rows: {listed(lists)}. Save one by itself.")
-    notes["list"] = f"The rows are the list {lists[0]!r}. Whatever is outside it was skipped."
-    return f"{lists[0]}.item"
+    if not wanted.lacking(outline):
+        if "value" not in outline.values():
+            raise ValueError(
+                "it is one object of lists or objects, which may be whole columns. Write a list with an "
+                "object for each row, as pandas does with orient='records'."
+            )
+        return ""
+    lists = [[key for key, kind in outline.items() if kind == item] for item in ("start_map", "string")]
+    if not (keys := lists[0] or lists[1]):
+        return ""
+    if len(keys) > 1:
+        raise ValueError(f"it has several lists that could be the rows: {listed(keys)}. Save one by itself.")
+    notes["list"] = f"The rows are the list {keys[0]!r}. Whatever is outside it was skipped."
+    return f"{keys[0]}.item"
+
+
+def _outline(text: IO[str]) -> dict[str, str]:
+    """What each key holds: a "value", or ijson's name for its first item. Empty for several objects."""
+    outline: dict[str, str] = {}
+    key = None
+    for prefix, event, value in _STREAM.parse(_AsUtf8(text), multiple_values=True):
+        if not prefix and event == "map_key":
+            key = value
+        elif not prefix and event != "end_map" and key is not None:
+            return {}
+        elif prefix == key and event != "start_array":
+            outline.setdefault(prefix, "container" if event in ("start_map", "end_array") else "value")
+        elif key is not None and prefix == f"{key}.item":
+            outline.setdefault(key, event)
+    return outline
 
 
 def _row(place: str, value: Any, wanted: Wanted) -> tuple[str, Columns]:

@@ -15,7 +15,7 @@ import dspy
 from sc_adapters.batch.asking import Asking
 from sc_adapters.batch.flight import Flight
 from sc_adapters.batch.forgetting import bypassable_cache
-from sc_adapters.batch.lines import ADDRESS, DIGEST_LENGTH, Row
+from sc_adapters.batch.lines import ADDRESS, DIGEST_LENGTH, INPUT, Row
 from sc_adapters.batch.outages import Outage
 from sc_adapters.batch.output import Output
 from sc_adapters.batch.progress import Progress, described
@@ -86,12 +86,12 @@ def _batch(
     source = Source(file, task.wanted(columns or {}), encoding)
     output = Output(out, file)
     contents = yield from scope.off_loop(source.contents, loop)
-    made_with = {"input": contents.digest} | {
+    made_with = {INPUT: contents.digest} | {
         name: digest[:DIGEST_LENGTH] for name, digest in task.settings().items()
     }
     with ExitStack() as held:
         held.enter_context(output)
-        yield from scope.off_loop(partial(output.resume, made_with, contents.rows), loop)
+        yield from scope.off_loop(partial(output.resume, made_with), loop)
         has_moved = output.earlier and output.earlier.get(ADDRESS) != made_with.get(ADDRESS)
         notes = (*contents.notes, *([_MOVED] if has_moved else []))
         summary = Summary(out=str(out), rows=contents.rows, notes=notes)

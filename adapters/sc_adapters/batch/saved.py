@@ -63,6 +63,10 @@ def _rewrapped(saved: dspy.Module, options: dict[str, Any]) -> SelfConsistent:
         return SelfConsistent(saved, **options)
     if not options:
         return saved
+    if type(saved) is not SelfConsistent:
+        raise ValueError(
+            f"A saved {type(saved).__name__} keeps its own options. Leave out: {listed(options)}."
+        )
     module = SelfConsistent(saved.program, **dict(saved.options) | options)
     module.calibration = saved.calibration
     return module
@@ -77,12 +81,13 @@ def _program_for(state: dict[str, Any], signature: Any) -> dspy.Module:
         )
     saved = state.get("predict", state)
     fields = saved["signature"]["fields"]
-    program: Any = dspy.Predict(signature)
+    program: dspy.Module = dspy.Predict(signature)
     if "predict" in state:
-        plan = dspy.ChainOfThought(signature)
+        plan: Any = dspy.ChainOfThought(signature)
         is_plan = plan.predict.signature.dump_state()["fields"][len(signature.input_fields)] in fields
         program = plan if is_plan else dspy.ChainOfThought(signature, rationale_field_type=str)
-    own = getattr(program, "predict", program).signature.dump_state()["fields"]
+    predictor: Any = program.predictors()[0]
+    own = predictor.signature.dump_state()["fields"]
     if (labels := [one["prefix"] for one in fields]) != [one["prefix"] for one in own]:
         raise ValueError(
             f"The state was saved with other fields than those of {signature.signature!r}: {listed(labels)}. "

@@ -29,6 +29,7 @@ def settings_of(module: SelfConsistent, lms: Sequence[dspy.BaseLM]) -> dict[str,
         "model": [list(map(_identity, lms)), [_anywhere(one.config) for one in predictors]],
         ADDRESS: list(map(_addresses, lms)),
         "program": {name: one for name, one in setup.items() if not name.startswith((_OPTION, "the model"))},
+        **({"gate": behaviour(module.gate)} if hasattr(module, "gate") else {}),
         **({"calibration": module.calibration} if module.calibration else {}),
         **{name: one for name, one in options.items() if name != "the model"},
     }

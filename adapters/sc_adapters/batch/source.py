@@ -26,8 +26,6 @@ class Contents(NamedTuple):
     rows: int
     digest: str
     """Of the rows as read, so the file may be moved, or saved again with other line ends."""
-    read: dict[str, str]
-    """The column of each input."""
     notes: tuple[str, ...]
 
 
@@ -45,15 +43,19 @@ class Source:
         self._version = self._on_disk()
 
     def contents(self) -> Contents:
-        digest, rows, read = hashlib.sha256(), 0, dict[str, str]()
+        digest, rows, read = hashlib.sha256(), 0, set[str]()
         first, is_usable = list[str](), False
         for row in self.rows():
-            digest.update(as_written([row.columns, row.read]).encode())
-            rows, first, read = row.number, first or list(row.columns), read | row.read
-            is_usable = is_usable or not self._wanted.lacking(row.columns)
+            try:
+                digest.update(as_written([row.columns, row.read]).encode())
+            except RecursionError:
+                raise ValueError(f"{self.path}: row {row.number} is nested too deeply.") from None
+            rows, first, read = row.number, first or list(row.columns), read | row.read.keys()
+            is_usable = is_usable or (bool(row.read) and not self._wanted.lacking(row.columns))
         if not is_usable:
             raise ValueError(f"{self.path}: {self._wanted.complaint(first) if rows else 'it has no rows.'}")
-        return Contents(rows, digest.hexdigest()[:DIGEST_LENGTH], read, tuple(self._notes.values()))
+        unread = [f"No column holds the optional input {name!r}." for name in self._wanted.unread(read)]
+        return Contents(rows, digest.hexdigest()[:DIGEST_LENGTH], (*self._notes.values(), *unread))
 
     def rows(self) -> Iterator[Row]:
         with self._opened() as text:
@@ -88,5 +90,5 @@ class Source:
             ) from error
         except RecursionError:
             raise ValueError(f"{self.path}: it is nested too deeply.") from None
-        except (ValueError, LookupError, OSError, EOFError, zlib.error) as error:
+        except (ValueError, ArithmeticError, LookupError, OSError, EOFError, zlib.error) as error:
             raise ValueError(f"{self.path}: {error}") from error

@@ -47,4 +47,4 @@ class Spending(BaseCallback):
         is_priced_by_dspy = isinstance(lm.engine, str) and "_hidden_params" not in (first.provider_data or {})
         route = select_backend(lm, {}).resolution if is_priced_by_dspy else None
         provider, model = (route.provider, route.model) if route else (None, lm.model)
-        self.prices.append(estimate_cost(first, provider=provider, requested_model=model)[0])  # type: ignore[no-untyped-call]
+        self.prices.append(estimate_cost(first, provider=provider, requested_model=model)[0])

@@ -15,6 +15,7 @@ from sc_modules.core.text import counted, one_line
 _SEPARATORS = ",;\t|"
 # Unicode keeps this one out of text, so nothing splits a file of one column.
 _NO_SEPARATOR = "\uffff"
+_CLOSING_FENCE = "```"
 _LINES_TO_FIND_A_HEADER = 100
 _LONGEST_CELL = 10_000_000
 
@@ -95,7 +96,7 @@ def _cells(lines: Iterator[str], header: _Header) -> Iterator[tuple[int, list[st
     line = header.line + 1
     try:
         for cells in reader:
-            if any(map(str.strip, cells)):
+            if any(map(str.strip, cells)) and cells != [_CLOSING_FENCE]:
                 yield line, cells
             line = header.line + reader.line_num + 1
     except csv.Error as error:

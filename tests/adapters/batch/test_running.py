@@ -7,8 +7,9 @@ import pytest
 from dspy.clients.base_lm import GLOBAL_HISTORY
 
 from sc_adapters.batch import BatchStoppedError, abatch
-from sc_modules import Report, SelfConsistent
+from sc_modules import Report, SelfConsistent, ToolGate
 from sc_modules.testing import Reply, ScriptedLM
+from tests.support.agents import Bank, by_turn, pay
 from tests.support.chat_server import error
 from tests.support.programs import answering, chain, exactly, says
 
@@ -120,7 +121,8 @@ def test_cells_become_the_types_that_the_signature_declares(folder):
             return self.predict(question=code)
 
     content = 'Code,Size,passages,hint\n007,3,"[""a""]",\n,3,[],x\nc,"1,234",[],x\n'
-    folder.write(content).run(program=exactly(1, Program()))
+    summary = folder.write(content).run(program=exactly(1, Program()))
+    assert summary.notes == ("No column holds the optional input 'tone'.",)
     assert seen == [("007", 3, ["a"], None, "dry")]
     assert "no value for 'code'" in folder.column("error")[1]
     assert "'size' can't be \"1,234\"" in folder.column("error")[2]
@@ -199,3 +201,15 @@ def test_cancelling_keeps_what_is_done_and_stops_the_rest(folder):
     asyncio.run(cancelled())
     folder.run(lm := echo(), exactly(1))
     assert asked(lm) == {3, 4}
+
+
+@pytest.mark.parametrize("wrapper", [SelfConsistent, ToolGate])
+def test_an_agent_acts_once_a_row_and_not_again_on_resuming(each_way, wrapper):
+    bank = Bank()
+    for _ in range(2):
+        summary = each_way.write("question,history\nPay Ann.,kept\n").run(
+            by_turn([pay()]), wrapper(bank.agent())
+        )
+    (line,) = each_way.lines
+    assert (bank.paid, summary.resumed, line["answer"]) == ([("Ann", 20)], 1, "done")
+    assert line["input_history"] == "kept"

@@ -2,8 +2,9 @@ import dspy
 import pytest
 
 from sc_adapters.batch import load_program
-from sc_modules import SelfConsistent
+from sc_modules import SelfConsistent, ToolGate
 from tests.programs.calibration.tasks import calibrated, model
+from tests.support.agents import Bank
 from tests.support.programs import chain, exactly
 
 SIGNATURE = "passage, question -> answer: int"
@@ -69,3 +70,10 @@ def test_a_calibration_survives_either_way_of_saving(folder):
         assert folder.lines[0]["consistency"]["guarantee"] == module.calibration.guarantee.model_dump()
     with pytest.raises(ValueError, match="differs in: calibration"):
         folder.run(model(), SelfConsistent(chain(), max_samples=4))
+
+
+def test_an_option_never_takes_the_gate_off_a_saved_agent(tmp_path):
+    ToolGate(Bank().agent()).save(tmp_path / "saved", save_program=True)
+    assert isinstance(load_program(tmp_path / "saved", allow_pickle=True), ToolGate)
+    with pytest.raises(ValueError, match="keeps its own options"):
+        load_program(tmp_path / "saved", allow_pickle=True, max_samples=8)

@@ -41,6 +41,7 @@ def questions(*args, **options):
         ("in.csv", "Question,\n\n" + TABLE),
         ("in.csv", TABLE.replace("\n", ",,\n")),
         ("in.csv", TABLE.replace("NA,", "id,question\nNA,")),
+        ("in.csv", f"```csv\n{TABLE}```\n"),
         ("in.csv.gz", gzip.compress(TABLE.encode())),
         ("in.jsonl", f"\n{LINES}\n".replace("\n", "\r\n").encode("utf-8-sig")),
         ("in.jsonl", json.dumps(ROWS, indent=1)),
@@ -73,13 +74,15 @@ def test_repeated_and_blank_names_lose_no_value(folder):
 
 
 @pytest.mark.parametrize("name", ["in.json", "in.jsonl"])
-def test_numbers_keep_their_digits(folder, name):
+def test_numbers_keep_their_digits_and_texts_their_characters(folder, name):
     line = '{"question": "q", "a": [1.10, 0.12345678901234567890123, 123456789012345678901234567890, 1E+400]}'
+    assert questions(folder, r'{"question": "half \ud83d"}', name) == ["half \ud83d"]
     assert as_written(columns(folder, line, name)[0]) == line
 
 
 def test_a_list_of_texts_is_a_list_of_questions(folder):
     assert questions(folder, '["a", "b"]', "in.json") == ["a", "b"]
+    assert questions(folder, '{"name": "n", "questions": ["a", "b"]}', "in.json") == ["a", "b"]
 
 
 def test_a_column_or_an_encoding_can_be_named(folder):
@@ -114,6 +117,11 @@ def test_cells_left_off_the_end_are_blank_and_that_is_said(folder):
         ("in.jsonl", LINES + "4\n", "line 3 isn't an object"),
         ("in.jsonl", '{"prompt": "a"}', "no column 'question'"),
         ("in.jsonl", '{"question": ' + "[" * 5000, "nested"),
+        ("in.json", '{"question": ' + "[" * 600 + "]" * 600 + ', "id": 1}', "nested"),
+        ("in.json", '[{"question": ' + "1" * 5000 + "}]", "isn't JSON"),
+        ("in.json", '{"id": {"0": 1, "1": 2}, "question": {"0": "a", "1": "b"}}', "whole columns"),
+        ("in.json", '{"question": ["a", "b"]}', "whole columns"),
+        ("in.jsonl", '["a", "4"]\n["b", "5"]', "one list"),
         ("in.json", json.dumps(ROWS)[:-1], "isn't JSON"),
         ("in.json", json.dumps({"train": ROWS, "test": ROWS}), "several lists.*'train', 'test'"),
     ],
