@@ -1,0 +1,53 @@
+"""Make a chat model's request an independent draw. The rules are those of `sc_modules.sampling.variation`."""
+
+from typing import Any
+
+import dspy
+
+from sc_adapters.langchain.interception import Request
+from sc_modules.sampling.variation import Features, _varied
+
+_REJECTED = (400, 422)
+_PASSED_ON = ("_kwargs", "_request_fields")
+
+
+def varied(
+    request: Request, features: Features, temperature: float | None, rollout: object, n: int
+) -> Request:
+    """On a copy of the model, which shares its clients."""
+
+    def vary(settings: dict[str, Any]) -> dict[str, Any]:
+        changed = _varied(settings, features, temperature, rollout)
+        if (seed := settings.get("random_seed")) is not None:
+            changed["random_seed"] = vary({"seed": seed})["seed"]
+        for field, more in settings.items():
+            if field.endswith(_PASSED_ON) and isinstance(more, dict):
+                changed[field] = {name: one for name, one in vary(more).items() if name != "n"}
+        return changed
+
+    own = dict(request.model)
+    fields = dict.fromkeys(own) | vary(own) | {"cache": False, "disable_streaming": True}
+    fields |= {"streaming": False, "n": n if n > 1 or own.get("n") else None}
+    changes = {name: fields[name] for name in own if fields[name] is not own[name]}
+    # A model with no such field is offered the temperature as an argument.
+    settings = vary(request.settings if "temperature" in own else {"temperature": None} | request.settings)
+    settings = {name: one for name, one in settings.items() if name not in ("n", "stream")}
+    return request._replace(model=request.model.model_copy(update=changes), settings=settings)
+
+
+def takes_n(request: Request) -> bool:
+    model: Any = request.model
+    if hasattr(model, "takes_n"):
+        return bool(model.takes_n)
+    # OpenAI's integration parses only the first choice of a structured reply. Its Responses API has no `n`.
+    settings = getattr(model, "model_kwargs", None) or {}
+    settings = settings | request.settings
+    uses_responses = hasattr(model, "_use_responses_api") and model._use_responses_api(settings)
+    return "n" in type(model).model_fields and "response_format" not in settings and not uses_responses
+
+
+def after(features: Features, error: Exception, n: int) -> Features | None:
+    """Fewer features, if the provider may have rejected one of them."""
+    if getattr(error, "status_code", None) in _REJECTED:
+        error = dspy.LMInvalidRequestError(str(error))
+    return features.after(error, n, limited=False) if isinstance(error, dspy.LMError) else None
