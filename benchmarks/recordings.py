@@ -1,8 +1,8 @@
 """Record a model's replies once, and replay them through `SelfConsistent` any number of times.
 
 A recording is gzipped JSON Lines, with one reply a line: `version`, the question's `id`, the `prefix` that
-it continues ("" for an independent sample), `text`, `finish_reason`, `input_tokens`, `output_tokens` and
-the tokens' `logprobs`.
+it continues ("" for an independent sample), `text`, `finish_reason`, `input_tokens`, `output_tokens`, the
+tokens' `logprobs` and, if it made any, its tool `calls`.
 """
 
 import gzip
@@ -14,7 +14,7 @@ from threading import Event, Lock
 from typing import Any
 
 import dspy
-from dspy.lm15 import Message, Request, Response, TokenLogprob, Usage
+from dspy.lm15 import Message, Request, Response, TextPart, TokenLogprob, ToolCallPart, Usage
 
 from benchmarks.tasks import rows_of
 from sc_adapters.local import LocalLM
@@ -37,12 +37,13 @@ class Recording:
                 "version": VERSION,
                 "id": question_id,
                 "prefix": prefix,
-                "text": response.text or "",
+                "text": "".join(part.text for part in response.message.parts_of(TextPart)),
                 "finish_reason": response.finish_reason,
                 "input_tokens": responses[0].usage.input_tokens,
                 "output_tokens": response.usage.output_tokens,
                 "logprobs": [round(token.logprob, 3) for token in response.logprobs or ()],
             }
+            | ({"calls": [[c.name, c.input] for c in response.tool_calls]} if response.tool_calls else {})
             for response in responses
         ]
         self.replies[question_id, prefix] += replies
@@ -68,7 +69,7 @@ class _Replay:
     turn: Lock = field(default_factory=Lock)
 
     supported_params = frozenset({"logprobs", "max_tokens", "temperature"})
-    continues_prefix = True
+    continues_prefix = supports_function_calling = True
 
     def complete(self, request: Request) -> Response:
         return self.complete_wave(request, 1, Event())[0]
@@ -89,10 +90,11 @@ class _Replay:
 
 
 def _response(reply: dict[str, Any], pays_for_prompt: bool) -> Response:
+    calls = [ToolCallPart(f"call_{at}", *call) for at, call in enumerate(reply.get("calls", ()))]
     return Response(
         id=None,
         model="recorded/model",
-        message=Message.assistant(reply["text"]),
+        message=Message.assistant([TextPart(reply["text"]), *calls]),
         finish_reason=reply["finish_reason"],
         usage=Usage(
             input_tokens=reply["input_tokens"] * pays_for_prompt, output_tokens=reply["output_tokens"]

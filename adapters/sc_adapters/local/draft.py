@@ -65,6 +65,7 @@ class Draft:
 
     def _open_blank(self) -> None:
         grammar = self._blanks[0].grammar
+        self.value_start = len(self.text)
         self._value: list[int] = []
         self._matcher = LLMatcher(self._model.vocabulary, grammar, log_level=0) if grammar else None
 

@@ -17,6 +17,7 @@ class LocalEngine:
     quantize: bool
 
     continues_prefix: ClassVar = True
+    supports_function_calling: ClassVar = True
     supports_response_schema: ClassVar = True
     supported_params: ClassVar = frozenset(
         {"logprobs", "max_tokens", "response_format", "seed", "stop", "temperature", "top_k", "top_p"}

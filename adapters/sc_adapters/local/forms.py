@@ -29,6 +29,7 @@ class Blank:
     """Text that shows that the model has left the value."""
     required: bool = False
     """Whether free text must not be empty."""
+    is_thought: bool = False
 
     def end_of(self, text: str) -> int | None:
         """Where the value ends in what the model has written so far, if it has ended."""
@@ -86,4 +87,6 @@ def _blank(name: str, opening: str, closing: str, markers: tuple[str, ...]) -> B
     field = getattr(signature, "output_fields", {}).get(name)
     grammar = field_grammar(field) if field else None
     required = field is None or not annotation_allows_none(field.annotation)
-    return Blank(opening, closing, grammar, markers, required)
+    return Blank(
+        opening, closing, grammar, markers, required, bool(field and field.annotation is dspy.Reasoning)
+    )

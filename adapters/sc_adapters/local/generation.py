@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError
 from threading import Event
 
 import torch
-from dspy.lm15 import Config, Message, Request, Response, Usage
+from dspy.lm15 import Config, Message, Request, Response, ToolCallPart, Usage
 from torch import Tensor
 
 from sc_adapters.local.draft import Draft
@@ -13,6 +13,7 @@ from sc_adapters.local.examples import with_examples
 from sc_adapters.local.forms import Blank, after_prefix, form_for
 from sc_adapters.local.loading import Model
 from sc_adapters.local.prompts import encode, reply_prefix
+from sc_adapters.local.tools import in_text, offered, reply_of, with_calls
 
 # Bounds the memory of a large wave. Wider batches are no faster on a CPU.
 _ROWS_AT_ONCE = 16
@@ -38,22 +39,25 @@ def generate(model: Model, request: Request, n: int, cancelled: Event) -> list[R
     with model.turn, torch.inference_mode():
         for first in range(0, n, _ROWS_AT_ONCE):
             _fill(model, prompt, drafts[first : first + _ROWS_AT_ONCE], config, random, check_cancelled)
-    return [
-        Response(
-            id=None,
-            model=request.model,
-            message=Message.assistant(draft.text),
-            finish_reason=draft.finish_reason or "error",
-            usage=Usage(input_tokens=0 if index else len(prompt), output_tokens=draft.tokens),
-            logprobs=None if config.logprobs is None else tuple(draft.logprobs),
-        )
-        for index, draft in enumerate(drafts)
-    ]
+    return [_response(request, draft, 0 if index else len(prompt)) for index, draft in enumerate(drafts)]
+
+
+def _response(request: Request, draft: Draft, input_tokens: int) -> Response:
+    may_call = draft.finish_reason == "stop" and offered(request)
+    message = reply_of(draft.text, draft.value_start) if may_call else Message.assistant(draft.text)
+    return Response(
+        id=None,
+        model=request.model,
+        message=message,
+        finish_reason="tool_call" if message.parts_of(ToolCallPart) else draft.finish_reason or "error",
+        usage=Usage(input_tokens=input_tokens, output_tokens=draft.tokens),
+        logprobs=None if request.config.logprobs is None else tuple(draft.logprobs),
+    )
 
 
 def prepare(model: Model, request: Request) -> tuple[tuple[Blank, ...], list[int]]:
     """The blanks that are left to fill, and the prompt, which ends by opening the first."""
-    form = form_for(request)
+    form, request = with_calls(form_for(request), request), in_text(request)
     left = after_prefix(form, reply_prefix(request))
     return left, encode(model, with_examples(request, form), left[0].opening)
 

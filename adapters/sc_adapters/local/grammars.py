@@ -1,6 +1,7 @@
 """Grammars that hold a value to its type."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import dspy
@@ -36,13 +37,41 @@ def json_grammar(schema: dict[str, Any]) -> str | None:
     return _checked(_json_rule(schema), "")
 
 
+def calls_grammar(
+    tools: Mapping[str, Mapping[str, Any]],
+    *,
+    several: bool,
+    none: bool = False,
+    or_text: tuple[str, str] | None = None,
+) -> str:
+    """A JSON list of calls, each held to its tool's schema. With `or_text`, that list in tags, or text."""
+    rules = []
+    for number, (name, schema) in enumerate(tools.items()):
+        arguments = _schema_rule({"additionalProperties": False, **schema, "type": "object"})
+        opening = json.dumps(f'{{"name": {json.dumps(name)}, "arguments": ')
+        rules += [
+            f'call{number}: {opening} arguments{number} "}}"',
+            f"arguments{number}: {arguments if _checked(arguments, '') else _json_rule({'type': 'object'})}",
+        ]
+    listed = 'call (", " call)*' if several else "call"
+    calls = f'"[" ({listed}){"?" * none} "]"'
+    if or_text:
+        calls = rf"{json.dumps(or_text[0])} {calls} {json.dumps(or_text[1])} | /[^<\s](.|\n)*/"
+    choices = " | ".join(f"call{number}" for number in range(len(tools)))
+    return LLMatcher.grammar_from_lark("\n".join([f"start: {calls}", f"call: {choices}", *rules, ""]))
+
+
 def _is_free_text(schema: dict[str, Any]) -> bool:
     return not schema or (schema.get("type") == "string" and not schema.keys() & {"const", "enum", "format"})
 
 
 def _json_rule(schema: dict[str, Any]) -> str:
-    closed = close_object_schemas(schema) if schema.get("properties") or "$defs" in schema else schema
-    return "%json " + json.dumps({**closed, "x-guidance": _JSON_STYLE})
+    has_fields = schema.get("properties") or "$defs" in schema
+    return _schema_rule(close_object_schemas(schema) if has_fields else schema)
+
+
+def _schema_rule(schema: dict[str, Any]) -> str:
+    return "%json " + json.dumps({**schema, "x-guidance": _JSON_STYLE})
 
 
 def _checked(rule: str, terminator: str) -> str | None:

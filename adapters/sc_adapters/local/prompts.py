@@ -21,7 +21,9 @@ def encode(model: Model, request: Request, opening: str) -> list[int]:
     """The conversation, the reply's prefix, and then `opening`."""
     turns = request.messages[:-1] if request.messages[-1].role == "assistant" else request.messages
     if request.tools or not isinstance(request.system, str | None) or any(t.text is None for t in turns):
-        raise UnsupportedFeatureError("The in-process model reads text only: no media and no native tools.")
+        raise UnsupportedFeatureError(
+            "The in-process model reads text only: no media and no provider's tools."
+        )
     messages = [("system", request.system)] if request.system else []
     messages += [(turn.role, turn.text or "") for turn in turns]
     prefix = reply_prefix(request)
