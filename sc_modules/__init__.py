@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sc_modules.catalogue import same_answer
     from sc_modules.core.answers import ByComparison, ByKey, Exact, extract_answer
+    from sc_modules.core.gating import Decision, Rejection, ToolCall, ToolRule
+    from sc_modules.core.gating.thresholds import tool_thresholds
     from sc_modules.core.report import Report
     from sc_modules.core.samples import Sample
     from sc_modules.core.steps.results import StepCheck
     from sc_modules.core.steps.verifier import Finding
     from sc_modules.errors import (
+        BlockedCallError,
         CalibrationError,
         MetricError,
         MissingEvidenceError,
@@ -19,33 +22,43 @@ if TYPE_CHECKING:
         UnsupportedProgramError,
         UnusableReplyError,
     )
+    from sc_modules.programs.agents.gated import gated
+    from sc_modules.programs.agents.tool_gate import ToolGate
     from sc_modules.programs.calibration.calibrate import calibrate
     from sc_modules.programs.judge import LanguageJudge
     from sc_modules.programs.self_consistent import SelfConsistent
     from sc_modules.standalone import check_steps, equivalent, vote
 
 __all__ = [
+    "BlockedCallError",
     "ByComparison",
     "ByKey",
     "CalibrationError",
+    "Decision",
     "Exact",
     "Finding",
     "LanguageJudge",
     "MetricError",
     "MissingEvidenceError",
+    "Rejection",
     "Report",
     "Sample",
     "SelfConsistent",
     "StaleCalibrationWarning",
     "StepCheck",
     "TokenCapError",
+    "ToolCall",
+    "ToolGate",
+    "ToolRule",
     "UnsupportedProgramError",
     "UnusableReplyError",
     "calibrate",
     "check_steps",
     "equivalent",
     "extract_answer",
+    "gated",
     "same_answer",
+    "tool_thresholds",
     "vote",
 ]
 
@@ -55,10 +68,14 @@ _HOMES = (
     "core.steps.verifier",
     "core.samples",
     "core.answers",
+    "core.gating",
+    "core.gating.thresholds",
     "catalogue",
     "standalone",
     "programs.judge",
     "programs.self_consistent",
+    "programs.agents.gated",
+    "programs.agents.tool_gate",
     "programs.calibration.calibrate",
 )
 

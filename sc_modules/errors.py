@@ -7,6 +7,14 @@ class UnsupportedProgramError(ValueError):
     """The program can't be sampled safely or honestly."""
 
 
+class BlockedCallError(RuntimeError):
+    """A gated function wasn't run."""
+
+    def __init__(self, message: str, decision: Any = None) -> None:
+        super().__init__(message)
+        self.decision = decision
+
+
 class TokenCapError(RuntimeError):
     """`max_total_tokens` leaves no room for a request."""
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
@@ -10,11 +11,11 @@ from threading import Event, Lock
 from typing import Any, Self, TypeAlias
 
 import dspy
-from dspy.lm15 import FinishReason, Message, Request, Response, TokenLogprob, Usage
+from dspy.lm15 import FinishReason, Message, Request, Response, TextPart, TokenLogprob, ToolCallPart, Usage
 
 from sc_modules.core.text import as_text
 
-__all__ = ["Reply", "ScriptedLM"]
+__all__ = ["Reply", "ScriptedLM", "calling"]
 
 _JSON_PROMPT = "Respond with a JSON object in the following order of fields"
 _CHAT_PROMPT = "Respond with the corresponding output fields, starting with the field"
@@ -36,12 +37,19 @@ class Reply:
 Line: TypeAlias = str | Mapping[str, Any] | Reply | Exception
 
 
+def calling(*calls: tuple[str, Mapping[str, Any]], thought: str = "Next.") -> dict[str, Any]:
+    """One turn of a `dspy.ReAct`: each call is a tool's name and its arguments."""
+    listed = [{"name": name, "args": dict(arguments)} for name, arguments in calls]
+    return {"next_thought": thought, "tool_calls": {"tool_calls": listed}}
+
+
 class ScriptedLM(dspy.LM):
     """Gives the script's replies in turn, starting over at its end. An exception in the script is raised.
 
     Args:
         script: The replies, or a function from the `dspy.lm15.Request` to one.
         batches: Whether it takes `n`, as vLLM does. An exception then fails the whole request.
+        native_tools: Whether it takes tools in the request, and calls them natively.
         **options: Passed to `dspy.LM`. The cache and retries are off unless set here.
     """
 
@@ -51,9 +59,11 @@ class ScriptedLM(dspy.LM):
         *,
         model: str = "scripted/model",
         batches: bool = False,
+        native_tools: bool = False,
         **options: Any,
     ) -> None:
         self._script = _WaveScript(script) if batches else _Script(script)
+        self._script.supports_function_calling = native_tools
         options = {"cache": False, "num_retries": 0} | options
         super().__init__(
             model, "chat", engine=self._script, async_engine=_AsyncScript(self._script), **options
@@ -67,6 +77,7 @@ class ScriptedLM(dspy.LM):
 
 class _Script:
     supported_params = frozenset({"logprobs", "temperature"})
+    supports_function_calling = False
 
     def __init__(self, script: Iterable[Line] | Callable[[Request], Line]) -> None:
         if isinstance(script, str | Mapping):
@@ -124,7 +135,10 @@ def _responses(request: Request, replies: Sequence[Reply]) -> list[Response]:
     prompt = " ".join([str(request.system or ""), *(message.text or "" for message in request.messages)])
     responses: list[Response] = []
     for reply in replies:
-        text = reply.content if isinstance(reply.content, str) else _formatted(reply.content, prompt)
+        content, calls = reply.content, []
+        if request.tools and not isinstance(content, str):
+            content, calls = _native_calls(content)
+        text = content if isinstance(content, str) else _formatted(content, prompt)
         words = re.findall(r"\s*\S+", text)
         kept = words[: request.config.max_tokens]
         logprob = None if request.config.logprobs is None else reply.logprob
@@ -132,13 +146,21 @@ def _responses(request: Request, replies: Sequence[Reply]) -> list[Response]:
             Response(
                 id=None,
                 model=request.model,
-                message=Message.assistant("".join(kept)),
+                message=Message.assistant([TextPart("".join(kept)), *calls]),
                 finish_reason=reply.finish_reason if kept == words else "length",
                 usage=Usage(input_tokens=0 if responses else len(prompt.split()), output_tokens=len(kept)),
                 logprobs=None if logprob is None else tuple(TokenLogprob(word, logprob) for word in kept),
             )
         )
     return responses
+
+
+def _native_calls(fields: Mapping[str, Any]) -> tuple[Mapping[str, Any] | str, list[ToolCallPart]]:
+    calls = dspy.ToolCalls.model_validate(fields.get("tool_calls")).tool_calls
+    parts = [ToolCallPart(f"call_{uuid.uuid4().hex}", call.name, call.args) for call in calls]
+    return {
+        name: value for name, value in fields.items() if name != "tool_calls" and value != ""
+    } or "", parts
 
 
 def _formatted(fields: Mapping[str, Any], prompt: str) -> str:

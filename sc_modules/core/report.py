@@ -8,6 +8,7 @@ from pydantic import BaseModel, model_validator
 from sc_modules.core.backtracking import Attempt, Outcome
 from sc_modules.core.calibration import Guarantee
 from sc_modules.core.confidence import Estimator, Reason
+from sc_modules.core.gating import Decision
 from sc_modules.core.pages import report_html
 from sc_modules.core.policy import StopReason
 from sc_modules.core.poll import Poll
@@ -28,6 +29,8 @@ class Cost(BaseModel, frozen=True):
     estimated: bool = False
     """Whether some tokens were estimated, because the provider didn't count them."""
     cached_replies: int = 0
+    cached_tokens: int = 0
+    """The input and output tokens that those replies would have cost."""
     waves: int = 0
     seconds: float = 0.0
 
@@ -117,6 +120,8 @@ class Report(BaseModel, frozen=True):
     """The position of the sample whose outputs were returned. None if no sample gave an answer."""
     backtracks: tuple[Backtrack, ...] = ()
     second_view: tuple[SampleRecord, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+    """For an agent, those on all its calls. The votes and samples are then those of its last step."""
     stopped: StopReason
     cost: Cost
     scores: dict[str, float] = {}

@@ -11,7 +11,7 @@ from sc_modules.core.steps.splitting import split_steps
 from sc_modules.core.steps.verifier import Finding
 from sc_modules.core.text import as_text
 
-_Key = tuple[tuple[str, ...], str]
+PathKey = tuple[tuple[str, ...], str]
 
 
 @dataclass
@@ -20,8 +20,8 @@ class Review:
 
     checker: Checker
     givens: str
-    _paths: dict[_Key, Path] = field(default_factory=dict)
-    _checks: dict[_Key, tuple[list[tuple[str, ...]], StepCheck]] = field(default_factory=dict)
+    _paths: dict[PathKey, Path] = field(default_factory=dict)
+    _checks: dict[PathKey, tuple[list[tuple[str, ...]], StepCheck]] = field(default_factory=dict)
 
     def among_each_other(self, samples: Sequence[Sample]) -> list[Sample]:
         samples = list(map(_with_steps, samples))
@@ -37,9 +37,9 @@ class Review:
         if not _is_checkable(sample):
             return sample
         others = [other for other in others if _is_checkable(other)]
-        key, siblings = _key(sample), [self._path(other).readable for other in others]
+        key, siblings = path_key(sample), [self._path(other).readable for other in others]
         if key not in self._checks or self._checks[key][0] != siblings:
-            backing = [_key(other)[1] for other in others].count(key[1]) if key[1] else 0
+            backing = [path_key(other)[1] for other in others].count(key[1]) if key[1] else 0
             self._checks[key] = siblings, self._path(sample).among(siblings, 2 * backing >= len(others))
         check = self._checks[key][1]
         sample = replace(sample, check=check)
@@ -51,10 +51,10 @@ class Review:
     def add(self, sample: Sample, findings: Sequence[Finding | None]) -> None:
         """Take a judge's findings on a sample's steps."""
         self._path(sample).add(findings, "The judge")
-        self._checks.pop(_key(sample), None)
+        self._checks.pop(path_key(sample), None)
 
     def _path(self, sample: Sample) -> Path:
-        if (key := _key(sample)) not in self._paths:
+        if (key := path_key(sample)) not in self._paths:
             self._paths[key] = Path(self.checker, self.givens, *key)
         return self._paths[key]
 
@@ -71,7 +71,7 @@ def _is_checkable(sample: Sample) -> bool:
     return bool(sample.steps) and (sample.failure is None or sample.is_discredited)
 
 
-def _key(sample: Sample) -> _Key:
+def path_key(sample: Sample) -> PathKey:
     values = list(sample.answer.values())
     # A step that one field doesn't need may decide another, such as a "yes" beside a number.
     return sample.steps, as_text(values[0]) if len(values) == 1 else ""

@@ -22,6 +22,7 @@ def summary(report: "Report") -> str:
         *_votes(report),
         *_doubts(report),
         *_backtracks(report),
+        *_calls(report),
     ]
     if report.scores:
         lines.append("Scores: " + ", ".join(f"{name} {value:.2f}" for name, value in report.scores.items()))
@@ -83,6 +84,12 @@ def _backtracks(report: "Report") -> Iterator[str]:
         result = one_line(after.failure.message, 100) if after.failure else _shown(after.answer)
         yield f"Backtracked sample {one.sample + 1} from step {one.step + 1}: {one_line(one.reason, 200)}"
         yield f"  {one.outcome}: {_shown(one.original.answer)} -> {result}"
+
+
+def _calls(report: "Report") -> Iterator[str]:
+    if calls := [one for one in report.decisions if not one.is_answer]:
+        yield "Tool calls:"
+        yield from (f"  {one.final_call}: {one.outcome} ({one.confidence:.2f})" for one in calls)
 
 
 def _shown(answer: Mapping[str, str]) -> str:

@@ -30,14 +30,8 @@ class Verdict(NamedTuple):
     @property
     def tokens(self) -> int | None:
         """What the call would have cost with no cache."""
-        if not (report := self.report):
-            return None
-        kept = ("repaired", "improved")
-        dropped = (cut.original if cut.outcome in kept else cut.continuation for cut in report.backtracks)
-        records = [*report.samples, *report.second_view, *dropped]
-        billed = report.cost.input_tokens + report.cost.output_tokens
-        # Each record's share of a prompt is rounded.
-        return max(sum(record.tokens for record in records), billed - len(records))
+        cost = self.report and self.report.cost
+        return cost.input_tokens + cost.output_tokens + cost.cached_tokens if cost else None
 
 
 def outputs_of(prediction: object) -> dict[str, Any]:

@@ -4,10 +4,11 @@ from asyncio import AbstractEventLoop
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import dspy
 
+from sc_modules import telemetry
 from sc_modules.core.backtracking import Cut
 from sc_modules.core.calibration import Calibration
 from sc_modules.core.pages import report_html
@@ -25,6 +26,7 @@ from sc_modules.programs.options import Options
 from sc_modules.programs.reading import Reader
 from sc_modules.programs.rehearsal import is_rehearsing, rehearsed
 from sc_modules.programs.second_view import check_view, take_view
+from sc_modules.programs.streaming import tell_listeners
 from sc_modules.sampling import Job, Limits, Run, Sampler, Slots
 from sc_modules.sampling.scope import Scope
 from sc_modules.sampling.waiting import Steps, run_async, run_blocking
@@ -62,34 +64,41 @@ class Call:
         self._judging = Judging(options.judge, review) if options.judge and review else None
 
     def run(self) -> dspy.Prediction:
-        return run_blocking(self._vote())
+        return run_blocking(self.vote())
 
     async def arun(self) -> dspy.Prediction:
         try:
-            return await run_async(self._vote())
+            return await run_async(self.vote())
         finally:
             await self._sampler.scope.unwind()
 
-    def _vote(self) -> Steps[dspy.Prediction]:
-        policy = (self._standing.sampling(self._options) if self._standing else self._options).policy
-        with ExitStack() as held:
+    def vote(self) -> Steps[dspy.Prediction]:
+        with ExitStack() as held, telemetry.vote_span() as finish:
             yield from self._sampler.open(held, self._loop)
-            while True:
-                match policy.next_move(self._evidence()):
-                    case Draw(size):
-                        yield from self._draw(size)
-                    case Continue(cuts):
-                        yield from self._backtrack(cuts)
-                    case Judge(position) if self._judging:
-                        yield from self._judging.hear(
-                            self._poll.tally.samples[position], self._sampler, self._loop
-                        )
-                    case TakeSecondView(size) if view := self._options.second_view:
-                        runs = yield from take_view(view, self._job, size, self._sampler, self._loop)
-                        self._poll.second_view = yield from self._think(partial(self._reader.views, runs))
-                    case Stop(reason):
-                        return self._result((yield from self._think(partial(self._report, reason))))
-                yield from self._think(self._recount)
+            result = yield from self._conclude()
+            finish(lambda: result[self._options.verdict_names[2]])
+            return result
+
+    def _conclude(self) -> Steps[dspy.Prediction]:
+        policy = (self._standing.sampling(self._options) if self._standing else self._options).policy
+        while True:
+            match policy.next_move(self._evidence()):
+                case Draw(size):
+                    yield from self._draw(size)
+                case Continue(cuts):
+                    yield from self._backtrack(cuts)
+                case Judge(position) if self._judging:
+                    yield from self._judging.hear(
+                        self._poll.tally.samples[position], self._sampler, self._loop
+                    )
+                case TakeSecondView(size) if view := self._options.second_view:
+                    runs = yield from take_view(view, self._job, size, self._sampler, self._loop)
+                    self._poll.second_view = yield from self._think(partial(self._reader.views, runs))
+                case Stop(reason):
+                    report = yield from self._think(partial(self._report, reason))
+                    yield from tell_listeners(self._winner().steps, self._loop)
+                    return self._result(report)
+            yield from self._think(self._recount)
 
     def _think(self, work: Callable[[], T]) -> Steps[T]:
         """Checking may run small models, and must finish even when the time for sampling is up."""
@@ -165,21 +174,31 @@ class Call:
         return self._standing.revised(report, poll.tally) if self._standing else report
 
     def _result(self, report: Report) -> dspy.Prediction:
-        sampler, options, winner = self._sampler, self._options, self._winner()
-        verdict = dict(
-            zip(options.verdict_names, (report.confidence, report.hallucination, report), strict=True)
-        )
-        if outer := sampler.enclosing:
-            outer.inner_verdicts.append(verdict)
-            outer.trust = min(outer.trust, report.confidence)
+        winner = self._winner()
+        if outer := self._sampler.enclosing:
             outer.logprobs += winner.logprobs
             outer.model = winner.model
             outer.output_tokens += winner.output_tokens
         _keep_trace(winner)
-        prediction = dspy.Prediction(self._reader.outputs[winner].values | verdict)
-        prediction._completions = getattr(winner.result, "_completions", None)
-        prediction._repr_html_ = partial(report_html, report, self._reader.outputs[winner].values)
-        return prediction
+        return prediction_of(self._reader.outputs[winner].values, self._verdict(report), report, winner)
+
+    def _verdict(self, report: Report) -> dict[str, Any]:
+        """Our outputs, whose doubts carry over to an enclosing call."""
+        values = (report.confidence, report.hallucination, report)
+        verdict = dict(zip(self._options.verdict_names, values, strict=True))
+        if outer := self._sampler.enclosing:
+            outer.inner_verdicts.append(verdict)
+            outer.trust = min(outer.trust, report.confidence)
+        return verdict
+
+
+def prediction_of(
+    outputs: dict[str, Any], verdict: dict[str, Any], report: Report, run: Run
+) -> dspy.Prediction:
+    prediction = dspy.Prediction(outputs | verdict)
+    prediction._completions = getattr(run.result, "_completions", None)
+    prediction._repr_html_ = partial(report_html, report, outputs)
+    return prediction
 
 
 def _keep_trace(winner: Run) -> None:

@@ -9,11 +9,12 @@ from dspy.adapters.utils import annotation_allows_none
 
 from sc_modules.core.answers import ByField
 from sc_modules.core.answers.by_type import is_choice
+from sc_modules.core.gating import Gate
 from sc_modules.core.samples import Sample
 from sc_modules.core.voting import count
 from sc_modules.errors import UnsupportedProgramError
 from sc_modules.programs.options import Options
-from sc_modules.sampling.guard import is_single_predictor, refuse_agents
+from sc_modules.sampling.guard import holds_tools, is_single_predictor, parts, refuse_unguardable
 
 
 def check_program(program: object, options: Options) -> None:
@@ -31,10 +32,38 @@ def check_program(program: object, options: Options) -> None:
             "Raise max_samples, or lower min_confidence.",
             stacklevel=4,
         )
-    refuse_agents(program)
-    if signature := _signature(program):
+    refuse_unguardable(program)
+    if holds_tools(program):
+        check_agent_options(options)
+    if signature := (program.signature if type(program) is dspy.ReAct else _signature(program)):
         check_outputs(signature.output_fields, options)
         check_sources(signature.fields, options)
+
+
+def check_agent_options(options: Options) -> None:
+    """Left to pass, these would seem to have checked an answer that they never saw."""
+    unusable = {"second_view": options.second_view, "sources": options.sources, "verifiers": options.judge}
+    if named := [name for name, value in unusable.items() if value]:
+        raise UnsupportedProgramError(
+            f"{named[0]}: this needs the whole program to be sampled, and one with tools is run once. "
+            "Use it on a SelfConsistent around the stage that writes the answer."
+        )
+
+
+def check_gate(agent: dspy.Module, gate: Gate, options: Options) -> None:
+    check_agent_options(options)
+    if warning := gate.out_of_reach():
+        warnings.warn(warning, stacklevel=4)
+    found = [part for _, part in parts(agent)]
+    reacts = [part for part in found if isinstance(part, dspy.ReAct)]
+    if any(f"{options.prefix}decisions" in one.signature.output_fields for one in reacts if one is agent):
+        raise UnsupportedProgramError("The agent has its own output named 'decisions'. Set prefix='sc_'.")
+    # Of a program that holds no tool, nothing is known until it runs.
+    if held := [part.name for part in found if isinstance(part, dspy.Tool)]:
+        names = list(dict.fromkeys(name for name in held if name != "submit" or not reacts))
+        gate.check_names(names, is_complete=isinstance(agent, dspy.ReAct))
+    for react in reacts:
+        gate.check_arguments({name: one.as_function_tool().parameters for name, one in react.tools.items()})
 
 
 def check_outputs(names: Collection[str], options: Options, written: Collection[str] = ()) -> None:

@@ -58,15 +58,9 @@ class Reader:
         return Rationale.of_proofs(run, proofs) if proofs else outputs.rationale
 
     def _read(self, run: Run) -> Sample:
-        sample = Sample(
-            model=run.model,
-            mean_logprob=fmean(run.logprobs) if run.logprobs else None,
-            tokens=run.tokens,
-            trust=run.trust,
-            output_tokens=run.output_tokens,
-        )
+        sample = bare_sample(run)
         if run.error:
-            return replace(sample, failure=failure_of(run))
+            return sample
         values, rationale, options = self.outputs[run].values, self.rationale(run), self._options
         answer = {name: values[name] for name in self.fields if name in values}
         steps = rationale.steps if options.check_steps else ()
@@ -79,3 +73,15 @@ class Reader:
         question = givens(*self._job.args, *(inputs[name] for name in inputs if name not in options.sources))
         sources = passages(*(inputs.get(name, values.get(name)) for name in options.sources))
         return grounded(sample, question, sources, options.entailer)
+
+
+def bare_sample(run: Run) -> Sample:
+    """All but what the run returned."""
+    return Sample(
+        failure=failure_of(run) if run.error else None,
+        model=run.model,
+        mean_logprob=fmean(run.logprobs) if run.logprobs else None,
+        tokens=run.tokens,
+        trust=run.trust,
+        output_tokens=run.output_tokens,
+    )

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import dspy
 
@@ -19,7 +19,7 @@ from sc_modules.core.calibration import Calibration
 from sc_modules.core.confidence import DEFAULT_THRESHOLD
 from sc_modules.core.stopping import StoppingRule
 from sc_modules.programs import saving
-from sc_modules.programs.call import Call
+from sc_modules.programs.agents.agent_call import AgentCall
 from sc_modules.programs.checks import check_program
 from sc_modules.programs.options import Options
 from sc_modules.programs.second_view import ViewChoice
@@ -34,6 +34,7 @@ class SelfConsistent(dspy.Module):
     """
 
     calibration: Calibration | None = None
+    calibration_type: ClassVar[Any] = Calibration
 
     def __init__(
         self,
@@ -71,12 +72,13 @@ class SelfConsistent(dspy.Module):
         self._slots = Slots(max_concurrency)
 
     def forward(self, *args: Any, **inputs: Any) -> dspy.Prediction:
-        job = Job(self.program, inputs, args)
-        return Call(job, self.options, self._slots, calibration=self.calibration).run()
+        return self._call(Job(self.program, inputs, args), None).run()
 
     async def aforward(self, *args: Any, **inputs: Any) -> dspy.Prediction:
-        job = Job(self.program, inputs, args)
-        return await Call(job, self.options, self._slots, asyncio.get_running_loop(), self.calibration).arun()
+        return await self._call(Job(self.program, inputs, args), asyncio.get_running_loop()).arun()
+
+    def _call(self, job: Job, loop: asyncio.AbstractEventLoop | None) -> AgentCall:
+        return AgentCall(job, self.options, self._slots, loop, self.calibration)
 
     # DSPy skips a compiled module inside another, so these go to the program itself.
 

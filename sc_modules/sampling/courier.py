@@ -53,7 +53,7 @@ class Courier:
                 result = yield from self.scope.result(bookkeeping.cached(lm, call))
             if result:
                 receipt = _receipt(call, result.responses)
-                self.meter.note_cached(len(result.responses))
+                self.meter.note_cached(len(result.responses), receipt.input_tokens + receipt.output_tokens)
             else:
                 result, receipt = yield from self._send(client, call, keep_logprobs, tries, loop)
                 if call.cache and bookkeeping.is_worth_storing(result):

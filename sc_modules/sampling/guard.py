@@ -1,4 +1,4 @@
-"""Refuse programs whose samples would repeat side effects, or would not be independent."""
+"""Find programs whose samples would repeat side effects, or would not be independent."""
 
 from functools import cache
 from typing import Any
@@ -11,11 +11,21 @@ from sc_modules.sampling.client import sending
 from sc_modules.sampling.run import Run
 from sc_modules.sampling.scope import Abandoned
 
-_REPEATS = "and sampling the program would repeat its side effects."
+_CANT_GUARD = "whose actions can't be voted on before they happen. Wrap the other parts, or use dspy.ReAct."
 _HOW_TO_VARY = (
     "Call models through a predictor or through dspy.settings.lm, and keep DSPy's context in any thread that "
     "you start. A predictor may have its own lm or its own adapter, but not both."
 )
+
+
+class ToolsFoundError(UnsupportedProgramError):
+    """A sample was about to act, so the program must be run once instead."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The program has an agent or a tool, so it can't be run once a sample. "
+            "To calibrate an agent's calls, pass ToolGate(agent)."
+        )
 
 
 def is_single_predictor(program: dspy.Module) -> bool:
@@ -24,11 +34,18 @@ def is_single_predictor(program: dspy.Module) -> bool:
     return type(predictor) is dspy.Predict
 
 
-def refuse_agents(program: dspy.Module) -> None:
-    if is_single_predictor(program):
-        return
-    for path, part in program.named_sub_modules(type_=(dspy.BaseModule, dspy.Tool)):
-        if reason := _objection(part, path.replace("self", "program", 1)):
+def parts(program: dspy.Module) -> list[tuple[str, Any]]:
+    found = program.named_sub_modules(type_=(dspy.BaseModule, dspy.Tool))
+    return [(path.replace("self", "program", 1), part) for path, part in found]
+
+
+def holds_tools(program: dspy.Module) -> bool:
+    return any(_acts(part) for _, part in parts(program))
+
+
+def refuse_unguardable(program: dspy.Module) -> None:
+    for path, part in parts(program):
+        if reason := unguardable(part, path):
             raise reason
 
 
@@ -38,6 +55,29 @@ def unvaried() -> UnsupportedProgramError:
     )
 
 
+def call_fields(signature: Any) -> list[str]:
+    """The outputs in which a model chooses tool calls."""
+    kinds = (dspy.ToolCalls, dspy.ToolCalls.ToolCall)
+    return [
+        name
+        for name, field in signature.output_fields.items()
+        if field.annotation is not str
+        and any(kind.extract_custom_type_from_annotation(field.annotation) for kind in kinds)
+    ]
+
+
+def unguardable(part: object, where: str) -> UnsupportedProgramError | None:
+    if isinstance(part, _code_runners()):
+        return UnsupportedProgramError(f"{where} has an agent ({type(part).__name__}) {_CANT_GUARD}")
+    names = call_fields(part.signature) if isinstance(part, dspy.Predict) else []
+    kinds = [part.signature.output_fields[name].annotation for name in names]  # type: ignore[attr-defined]
+    if kinds not in ([], [dspy.ToolCalls], [dspy.ToolCalls | None]):
+        return UnsupportedProgramError(
+            f"{where} has tool calls in a form that can't be voted on. Use one output of type dspy.ToolCalls."
+        )
+    return None
+
+
 class Guard(BaseCallback):
     """Catches what a program builds as it runs. DSPy swallows callbacks' errors, but not `Abandoned`."""
 
@@ -45,13 +85,17 @@ class Guard(BaseCallback):
         self._run = run
 
     def on_module_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
-        self._veto(_objection(instance, "The program"))
+        self._veto(unguardable(instance, "The program"))
+        if _acts(instance) or (
+            hasattr(own := _signature_given(inputs), "output_fields") and call_fields(own)
+        ):
+            self._veto(ToolsFoundError())
 
     def on_tool_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
-        self._veto(_objection(instance, "The program"))
+        self._veto(ToolsFoundError())
 
     def on_interpreter_execute_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
-        self._veto(UnsupportedProgramError(f"The program runs code in an interpreter, {_REPEATS}"))
+        self._veto(UnsupportedProgramError(f"The program runs code in an interpreter, {_CANT_GUARD}"))
 
     def on_lm_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
         if not sending.get():
@@ -68,27 +112,18 @@ class Guard(BaseCallback):
             raise Abandoned
 
 
-def _objection(part: object, where: str) -> UnsupportedProgramError | None:
-    if isinstance(part, _agent_types()):
-        what = f"an agent ({type(part).__name__})"
-    elif isinstance(part, dspy.Tool):
-        what = f"a tool ({part.name})"
-    elif isinstance(part, dspy.Predict) and _chooses_tools(part.signature):
-        what = "an agent (a predictor that chooses tool calls)"
-    else:
-        return None
-    return UnsupportedProgramError(
-        f"{where} has {what}, {_REPEATS} Wrap only the parts that have no tools. "
-        "A lookup that is safe to repeat can be called as a plain function."
-    )
+def _signature_given(inputs: dict[str, Any]) -> object:
+    return inputs.get("kwargs", {}).get("signature")
 
 
-def _chooses_tools(signature: Any) -> bool:
-    return any(field.annotation is dspy.ToolCalls for field in signature.output_fields.values())
+def _acts(part: object) -> bool:
+    if isinstance(part, dspy.Predict):
+        return bool(call_fields(part.signature))
+    return isinstance(part, dspy.ReAct | dspy.Tool)
 
 
 @cache
-def _agent_types() -> tuple[type, ...]:
+def _code_runners() -> tuple[type, ...]:
     from dspy.predict.avatar import Avatar
 
-    return dspy.ReAct, dspy.RLM, dspy.Flex, Avatar
+    return dspy.RLM, dspy.Flex, Avatar

@@ -36,7 +36,7 @@ class Meter:
         self._lineage: list[Meter] = [self, *(parent._lineage if parent else ())]
         self.affinity: Affinity = parent.affinity if parent else Affinity()
         self._charges: list[Charge] = []
-        self._cache_hits: list[int] = []
+        self._cache_hits: list[tuple[int, int]] = []
 
     def charge(self, request: Request) -> Charge:
         charge = Charge(request)
@@ -44,9 +44,9 @@ class Meter:
             meter._charges.append(charge)
         return charge
 
-    def note_cached(self, replies: int) -> None:
+    def note_cached(self, replies: int, tokens: int) -> None:
         for meter in self._lineage:
-            meter._cache_hits.append(replies)
+            meter._cache_hits.append((replies, tokens))
 
     def cost(self, waves: int, seconds: float) -> Cost:
         charges = [replace(charge) for charge in self._charges]
@@ -57,7 +57,8 @@ class Meter:
             ),
             output_tokens=sum(charge.output_tokens for charge in charges),
             estimated=any(charge.estimated or charge.unsettled for charge in charges),
-            cached_replies=sum(self._cache_hits),
+            cached_replies=sum(replies for replies, _ in self._cache_hits),
+            cached_tokens=sum(tokens for _, tokens in self._cache_hits),
             waves=waves,
             seconds=seconds,
         )

@@ -27,11 +27,11 @@ _adapting: ContextVar[list[Turn] | None] = ContextVar("sc_modules_adapting", def
 """The turns of the predictor call that is under way."""
 
 
-class _Proxy:
+class Proxy:
     """Passes for its target, since DSPy checks types and `dspy.Refine` subclasses the adapter's."""
 
-    def __init__(self, target: Any, run: Run, exchange: Exchange) -> None:
-        self._target, self._run, self._exchange = unwrapped(target), run, exchange
+    def __init__(self, target: Any) -> None:
+        self._target = unwrapped(target)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -40,15 +40,21 @@ class _Proxy:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._target, name)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "_Proxy":
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Proxy":
         return self
 
 
 def unwrapped(target: Any) -> Any:
-    return target._target if isinstance(target, _Proxy) else target
+    return target._target if isinstance(target, Proxy) else target
 
 
-class LMProxy(_Proxy):
+class _SampleProxy(Proxy):
+    def __init__(self, target: Any, run: Run, exchange: Exchange) -> None:
+        super().__init__(target)
+        self._run, self._exchange = run, exchange
+
+
+class LMProxy(_SampleProxy):
     def __call__(self, prompt: Request | str | None = None, **options: Any) -> Any:
         return run_blocking(self._answer(prompt, options, None))
 
@@ -88,7 +94,7 @@ class LMProxy(_Proxy):
         return response
 
 
-class AdapterProxy(_Proxy):
+class AdapterProxy(_SampleProxy):
     def __init__(self, target: Any, run: Run, exchange: Exchange) -> None:
         super().__init__(target, run, exchange)
         if extractor := getattr(self._target, "extraction_model", None):

@@ -40,6 +40,8 @@ class Run:
     """The tokens that it may spend."""
     cohort: Cohort | None = None
     resumption: Resumption | None = None
+    is_single: bool = False
+    """Whether it is the program's only run, in which tools may act."""
 
     result: object = None
     error: BaseException | None = None
@@ -66,6 +68,8 @@ class Run:
     model: str | None = None
     tokens: int = 0
     """What it has spent."""
+    waves: int = 0
+    """Of the votes inside it."""
     output_tokens: int = 0
     """The length of its path, with what was kept from the run that it continues."""
     limited: bool = False

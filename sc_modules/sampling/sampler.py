@@ -14,13 +14,14 @@ from dspy.adapters.utils import _get_adapter
 
 from sc_modules.core.policy import StopReason
 from sc_modules.core.report import Cost
-from sc_modules.errors import TokenCapError
+from sc_modules.errors import TokenCapError, UnsupportedProgramError
 from sc_modules.sampling import logs
 from sc_modules.sampling.batching import FIRST_PATIENCE, Cohort
 from sc_modules.sampling.courier import Courier
 from sc_modules.sampling.exchange import Exchange
 from sc_modules.sampling.guard import Guard, is_single_predictor, unvaried
 from sc_modules.sampling.metering import Meter
+from sc_modules.sampling.prompts import sharing_prompts
 from sc_modules.sampling.proxies import AdapterProxy, LMProxy, unwrapped
 from sc_modules.sampling.resumption import Resumption
 from sc_modules.sampling.run import Job, Run
@@ -48,14 +49,19 @@ class Sampler:
         """The independent samples."""
         self.last_wave: list[Run] = []
         self.halted: StopReason | None = None
-        self._job, self._lms, self._limits = job, lms, limits
+        self._job, self._lms, self._limits = job, _in_rollout(lms, job), limits
         self.asides: list[Run] = []
         """Continuations, and the runs of a judge or a second view."""
         self._started, self._waves = time.monotonic(), 0
         self._warned: dict[str, object] = {}
         self.enclosing: Run | None
         self.enclosing, outer = dspy.settings.get(_ENCLOSING) or (None, None)
-        self.scope = Scope(outer and outer.scope, limits.seconds)
+        seconds = [limits.seconds, outer.scope.seconds_left if outer and not enclosing_sample() else None]
+        self.scope = Scope(
+            outer and outer.scope, min((one for one in seconds if one is not None), default=None)
+        )
+        self.slots = limits.slots
+        self._shared_adapter = is_single_predictor(job.program) and sharing_prompts(unwrapped(_get_adapter()))
         self._meter = Meter(outer and outer.meter)
         slots = dict.fromkeys([limits.slots, *(outer.slots if outer else ())])
         self._exchange = Exchange(Courier(self.scope, self._meter, list(slots)), temperature)
@@ -72,7 +78,8 @@ class Sampler:
         return sum(run.tokens for run in (*self.runs, *self.asides))
 
     def cost(self) -> Cost:
-        return self._meter.cost(self._waves, time.monotonic() - self._started)
+        waves = self._waves + sum(run.waves for run in self.asides if run.is_single)
+        return self._meter.cost(waves, time.monotonic() - self._started)
 
     def open(self, held: ExitStack, loop: AbstractEventLoop | None) -> Steps[None]:
         """Begin the call. Closing `held` cancels whatever still runs."""
@@ -86,6 +93,16 @@ class Sampler:
 
     def _charge(self, outer: Run) -> None:
         outer.tokens += self._tokens
+        outer.waves += self.cost().waves
+
+    def single_run(self) -> Run:
+        """For a program that acts. The votes that are held `around` it share this call's caps and cost."""
+        self.asides.append(run := Run(self._job, (), allowance=self.tokens_left, is_single=True))
+        return run
+
+    def around(self, run: Run) -> dict[str, Any]:
+        """The DSPy settings that tell a vote which run it is inside."""
+        return {logs.SETTING: self._warned, _ENCLOSING: (run, self._exchange.courier)}
 
     def draw(self, size: int, loop: AbstractEventLoop | None) -> Steps[None]:
         """Add a whole wave to `runs`: taking whichever samples finish first would favour short answers."""
@@ -147,7 +164,7 @@ class Sampler:
             raise Abandoned
         if objection := next((run.objection for run in wave if run.objection), None):
             raise objection
-        late = TimeoutError(f"The sample didn't finish within max_seconds={self._limits.seconds}.")
+        late = TimeoutError("The sample didn't finish within max_seconds.")
         # A copy, since a late sample's thread may still write to the original.
         wave = [
             run if run.done and not isinstance(run.error, Abandoned) else replace(run, error=late, late=True)
@@ -191,6 +208,9 @@ class Sampler:
                 with suppress(InvalidStateError):
                     over.set_result(None)
 
+    def _adapter(self, run: Run) -> Any:
+        return self._shared_adapter if run.job is self._job and self._shared_adapter else _get_adapter()
+
     def _settings(self, run: Run) -> dict[str, Any]:
         lm = run.lm or unwrapped(dspy.settings.lm)
         callbacks = [
@@ -198,13 +218,37 @@ class Sampler:
         ]
         return {
             "lm": LMProxy(lm, run, self._exchange) if isinstance(lm, dspy.BaseLM) else lm,
-            "adapter": AdapterProxy(_get_adapter(), run, self._exchange),
+            "adapter": AdapterProxy(self._adapter(run), run, self._exchange),
             "trace": run.trace,
             "send_stream": None,
             "callbacks": callbacks if is_single_predictor(run.job.program) else [*callbacks, Guard(run)],
-            logs.SETTING: self._warned,
-            _ENCLOSING: (run, self._exchange.courier),
+            **self.around(run),
         }
+
+
+def enclosing_sample() -> Run | None:
+    """The sample that this code runs in, if it is one of several."""
+    run: Run | None = (dspy.settings.get(_ENCLOSING) or [None])[0]
+    return run if run and not run.is_single else None
+
+
+def leave_sample(objection: UnsupportedProgramError) -> None:
+    """Ends the enclosing sample, if there is one, before it does what must be done only once."""
+    if run := enclosing_sample():
+        run.objection = objection
+        raise Abandoned
+
+
+def _in_rollout(lms: Sequence[dspy.BaseLM], job: Job) -> Sequence[dspy.BaseLM]:
+    """An optimizer asks for new samples with a `rollout_id` on the model that these replace."""
+    if not lms:
+        return lms
+    replaced = [*(one.lm for one in job.program.predictors()), dspy.settings.lm]
+    rollouts = (getattr(lm, "kwargs", {}).get("rollout_id") for lm in replaced)
+    rollout = next((one for one in rollouts if one is not None), None)
+    if rollout is None:
+        return lms
+    return [lm.copy(rollout_id=(lm.kwargs.get("rollout_id"), rollout)) for lm in lms]
 
 
 def _own_copy(value: Any) -> Any:

@@ -114,3 +114,9 @@ def test_a_calibration_is_set_aside_and_is_then_stale_for_the_new_prompt_alone()
     assert ask(module, lm, question="easy 1").consistency.guarantee
     with pytest.warns(StaleCalibrationWarning, match="demos"):
         assert ask(compiled, lm, question="easy 1").consistency.guarantee is None
+
+
+def test_calibrating_inside_the_block_is_as_outside_it(tmp_path):
+    with one_sample():
+        inside = calibration.calibrated(checkpoint=tmp_path / "inside")
+    assert inside.calibration == calibration.calibrated(checkpoint=tmp_path / "outside").calibration

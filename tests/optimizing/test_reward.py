@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from sc_modules import Exact, MetricError, Report, vote
+from sc_modules import Exact, LanguageJudge, MetricError, Report, vote
 from sc_modules.core.report import Cost
 from sc_modules.optimizing import Reward, one_sample
 from sc_modules.testing import ScriptedLM
 from tests.optimizing.tasks import HALL, SEATS, SLIPPED, SOUND, TwoStages, output_names, slipping
-from tests.support.programs import answering, ask, chain, exactly
+from tests.support.programs import answering, ask, chain, exactly, says
 
 FOUR = dspy.Example(question="q", answer="4").with_inputs("question")
 REPORT = vote(["4", "4"])
@@ -201,3 +201,11 @@ def test_feedback_stays_short_however_much_was_written():
     replies = [{"reasoning": f"{'Well. ' * 50}So {n}.", "answer": f"{n} {'x' * 900}"} for n in range(16)]
     result, trace = run(exactly(16, compare=Exact()), ScriptedLM(replies, batches=True))
     assert len(feedback(result, trace)) < 2000
+
+
+def test_a_cached_judge_is_no_cheaper():
+    lm = ScriptedLM([says("4") | {"explanation": "None is.", "first_wrong_step": 0}], cache=True)
+    module = exactly(2, verifiers=[LanguageJudge()])
+    fresh, cached = (ask(module, lm) for _ in range(2))
+    assert cached.consistency.cost.cached_replies > 2
+    assert Reward()(FOUR, cached) == Reward()(FOUR, fresh)

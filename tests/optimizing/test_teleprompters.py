@@ -167,3 +167,14 @@ def test_the_recipe_survives_poor_answers(reply, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules["dspy.dsp.utils.settings"].main_thread_config, "lm", None)
     runpy.run_path(str(Path(__file__).parents[2] / "cookbook" / "optimize.py"))
     assert "With labels: 0 demos" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("on_the_predictors", [False, True])
+def test_a_rollout_draws_new_samples_from_the_wrappers_own_models(on_the_predictors):
+    lm = answering("A", cache=True)
+    module = exactly(2, lms=[lm])
+    for rollout in (0, 1, 1):
+        asked_for = answering("B").copy(rollout_id=rollout)
+        module.set_lm(asked_for if on_the_predictors else None)
+        assert ask(module, None if on_the_predictors else asked_for).answer == "A"
+    assert len(lm.requests) == 4

@@ -18,7 +18,13 @@ _WRONG_AMONG_PASSED = BinaryRisk(
 
 def laxest_cutoff(plan: Plan, scores: Sequence[float], right: Sequence[bool], target: Target) -> float | None:
     """`scores` and `right` are of examples that had no part in the plan."""
-    cutoffs = plan.sequence(target, len(scores))
+    return laxest_accepted(plan.sequence(target, len(scores)), scores, right, target)
+
+
+def laxest_accepted(
+    cutoffs: Sequence[float], scores: Sequence[float], right: Sequence[bool], target: Target
+) -> float | None:
+    """The cutoffs are tested in their order, up to the first that fails."""
     controller = BinaryClassificationController(
         predict_function=lambda scores: np.column_stack([1 - scores, scores]),
         risk=_WRONG_AMONG_PASSED,

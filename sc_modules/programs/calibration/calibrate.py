@@ -13,6 +13,7 @@ from sc_modules.core.calibration import Calibration
 from sc_modules.core.calibration.sizes import fewest_examples, fitting_size, lowest_risk
 from sc_modules.core.text import counted
 from sc_modules.errors import CalibrationError
+from sc_modules.programs.agents.tool_gate import ToolGate
 from sc_modules.programs.calibration.checkpoint import Checkpoint
 from sc_modules.programs.calibration.digests import digest
 from sc_modules.programs.calibration.examples import Examples, independent, split
@@ -20,7 +21,9 @@ from sc_modules.programs.calibration.grading import Grader, Metric
 from sc_modules.programs.calibration.setups import setup_of
 from sc_modules.programs.calibration.standing import is_effort_open
 from sc_modules.programs.calibration.survey import Survey
+from sc_modules.programs.calibration.tools import calibrate_gate
 from sc_modules.programs.self_consistent import SelfConsistent
+from sc_modules.sampling.guard import ToolsFoundError, holds_tools
 
 if TYPE_CHECKING:
     from sc_modules.core.calibration.conclusion import Remedies
@@ -57,6 +60,14 @@ def calibrate(
     distinct = independent(examples, wrapper.program)
     if len(distinct) < fewest_examples(risk, delta):
         raise _too_few(len(distinct), risk, delta)
+    if isinstance(wrapper, ToolGate):
+        if checkpoint:
+            raise ValueError("checkpoint: a gate keeps none. DSPy's cache holds the samples that were drawn.")
+        return calibrate_gate(
+            wrapper, distinct, Grader(metric, metric_threshold), risk, delta, num_threads, progress
+        )
+    if holds_tools(wrapper.program):
+        raise ToolsFoundError
     result: SelfConsistent = dspy.Module.deepcopy(wrapper)
     setup = setup_of(result.program, result.options, next(iter(distinct.values())).inputs().toDict())
     efforts = EFFORTS if fit_effort and is_effort_open(result.options) else [result.options.effort]

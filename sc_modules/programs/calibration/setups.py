@@ -10,12 +10,14 @@ from dspy.adapters.utils import _get_adapter
 from pydantic import TypeAdapter
 
 from sc_modules.core.confidence import default_model, signals
+from sc_modules.core.gating import Gate
 from sc_modules.core.samples import Sample
 from sc_modules.core.stopping import Settled
 from sc_modules.core.voting import ByEvidence, count
 from sc_modules.programs.calibration.dependencies import closed_over, own_methods, values_read
 from sc_modules.programs.calibration.digests import behaviour, code_of, digest, settings
 from sc_modules.programs.options import Options
+from sc_modules.sampling.guard import parts
 from sc_modules.sampling.proxies import unwrapped
 
 _COSMETIC_OPTIONS = frozenset({"max_concurrency", "prefix", "scores"})
@@ -30,7 +32,7 @@ def setup_of(
     modules: list[Any] = [module for _, module in program.named_sub_modules()]
     predictors = [one for one in modules if isinstance(one, dspy.Predict)]
     lms = options.lms or [imposed or one.lm or dspy.settings.lm for one in predictors] or [dspy.settings.lm]
-    parts: dict[str, Any] = {
+    found: dict[str, Any] = {
         "the model": [behaviour([unwrapped(lm) for lm in lms]), [settings(one.config) for one in predictors]],
         "the adapter": behaviour(unwrapped(_get_adapter())),
         "the prompt": [(_prompt(one.signature), one.fields) for one in predictors],
@@ -41,9 +43,19 @@ def setup_of(
     }
     for module in modules:
         for name, value in _values(module).items():
-            parts.setdefault(f"the program's {name}", []).append(value)
-    parts |= {f"the option {name}": value for name, value in _options(options).items() if name != "lms"}
-    return {name: digest(value) for name, value in parts.items()}
+            found.setdefault(f"the program's {name}", []).append(value)
+    found |= {f"the option {name}": value for name, value in _options(options).items() if name != "lms"}
+    return {name: digest(value) for name, value in found.items()}
+
+
+def gate_setup(
+    program: dspy.Module, options: Options, inputs: Mapping[str, Any], gate: Gate
+) -> dict[str, str]:
+    tools = [part.as_function_tool() for _, part in parts(program) if isinstance(part, dspy.Tool)]
+    return setup_of(program, options, inputs) | {
+        "the tools": digest([(tool.name, tool.description, tool.parameters) for tool in tools]),
+        "the option tools": digest({name: rule.model_dump(mode="json") for name, rule in gate.rules.items()}),
+    }
 
 
 def changes(before: Mapping[str, str], now: Mapping[str, str]) -> tuple[str, ...]:

@@ -6,16 +6,18 @@ from weakref import WeakValueDictionary
 
 from sc_modules.core.calibration import Calibration
 from sc_modules.core.confidence import Estimate
+from sc_modules.core.gating import Gate
+from sc_modules.core.gating.thresholds import ToolCalibration
 from sc_modules.core.report import Report
 from sc_modules.core.stopping import Settled
 from sc_modules.core.voting import Tally
 from sc_modules.errors import StaleCalibrationWarning
-from sc_modules.programs.calibration.setups import changes, setup_of
+from sc_modules.programs.calibration.setups import changes, gate_setup, setup_of
 from sc_modules.programs.options import Options
 from sc_modules.sampling import Job, Run
 
 _NO_GUARANTEE = "The confidence is calibrated, but no risk is guaranteed."
-_warned_about = WeakValueDictionary[int, Calibration]()
+_warned_about = WeakValueDictionary[int, Calibration | ToolCalibration]()
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,20 @@ class Standing:
         return report.model_copy(update=revisions)
 
 
+def gate_in_force(calibration: ToolCalibration | None, gate: Gate, job: Job, options: Options) -> Gate:
+    if not calibration:
+        return gate
+    if changed := changes(calibration.setup, gate_setup(job.program, options, job.inputs, gate)):
+        _warn_once(calibration, changed)
+    return calibration.applied(gate, is_stale=bool(changed))
+
+
 def is_effort_open(options: Options) -> bool:
     """Whether the user has left it to us to say when to stop."""
     return options.stop == Settled() and options.effort == 1 and options.min_samples != options.max_samples
 
 
-def _warn_once(calibration: Calibration, changed: tuple[str, ...]) -> None:
+def _warn_once(calibration: Calibration | ToolCalibration, changed: tuple[str, ...]) -> None:
     """Python's own "once" is forgotten whenever a library touches the filters."""
     if id(calibration) not in _warned_about:
         _warned_about[id(calibration)] = calibration

@@ -14,6 +14,7 @@ from sc_modules.errors import UnsupportedProgramError
 from sc_modules.programs.call import Call
 from sc_modules.programs.failures import failure_of
 from sc_modules.programs.options import Options
+from sc_modules.programs.rehearsal import REHEARSING
 from sc_modules.sampling import Job, Run, Slots
 from sc_modules.sampling.faults import is_transient
 
@@ -42,13 +43,15 @@ class Trial(NamedTuple):
 
 def try_example(job: Job, options: Options, slots: Slots, efforts: Sequence[float]) -> Trial:
     """With one effort, the module runs as it will in use. With more, each is replayed on all the samples."""
-    for _ in range(_TRIES - 1):
-        try:
-            return _try_once(job, options, slots, efforts)
-        except Exception as error:
-            if isinstance(error, _LASTING) or not _is_outage(error):
-                raise
-    return _try_once(job, options, slots, efforts)
+    # A calibration of single samples would be claimed for the deployed vote.
+    with dspy.context(**{REHEARSING: False}):
+        for _ in range(_TRIES - 1):
+            try:
+                return _try_once(job, options, slots, efforts)
+            except Exception as error:
+                if isinstance(error, _LASTING) or not _is_outage(error):
+                    raise
+        return _try_once(job, options, slots, efforts)
 
 
 def _try_once(job: Job, options: Options, slots: Slots, efforts: Sequence[float]) -> Trial:

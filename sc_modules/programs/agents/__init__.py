@@ -1,0 +1,1 @@
+"""Agents are run once, with a vote at each predictor call, and their tool calls are gated."""
