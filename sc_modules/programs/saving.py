@@ -7,8 +7,6 @@ import dspy
 from dspy.predict.parameter import Parameter
 from pydantic import ValidationError
 
-from sc_modules.core.calibration import Calibration
-
 if TYPE_CHECKING:
     from sc_modules.programs.self_consistent import SelfConsistent
 
@@ -32,7 +30,7 @@ def load(module: "SelfConsistent", state: dict[str, Any], allow_unsafe_lm_state:
         state = {_MARK: FORMAT, "program": state}
     if state[_MARK] not in (1, FORMAT):
         raise ValueError(f"This program was saved in format {state[_MARK]!r}. Upgrade sc-modules to load it.")
-    calibration = _calibration(state.get("calibration"))
+    calibration = _calibration(module, state.get("calibration"))
     module.program.load_state(state["program"], allow_unsafe_lm_state=allow_unsafe_lm_state)
     module.calibration = calibration
 
@@ -77,16 +75,16 @@ class _Carrier(Parameter):
 
     def load_state(self, state: dict[str, Any]) -> None:
         if self.module:
-            self.module.calibration = _calibration(state.get(_CARRIED, {}).get(self.name))
+            self.module.calibration = _calibration(self.module, state.get(_CARRIED, {}).get(self.name))
         else:
             self.carried.load_state(state)
         # A predictor makes an attribute of every key.
         vars(self.carried).pop(_CARRIED, None)
 
 
-def _calibration(state: object) -> Calibration | None:
+def _calibration(module: "SelfConsistent", state: object) -> Any:
     try:
-        return None if state is None else Calibration.model_validate(state)
+        return None if state is None else module.calibration_type.model_validate(state)
     except ValidationError as error:
         where = ".".join(map(str, error.errors()[0]["loc"]))
     raise ValueError(
