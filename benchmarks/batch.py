@@ -23,6 +23,7 @@ from typing import Any, NamedTuple
 
 _SLOTS = 64
 _TOKENS_A_REPLY = 150
+_PATHS = "check: no model, the cheapest; engine: one sample a row, in process; server: the defaults, by HTTP"
 _COMMAND = [sys.executable, "-m", "sc_adapters.cli", "batch"]
 
 
@@ -49,6 +50,7 @@ def serve(median_seconds: float, ports: Any) -> None:
 
     slots, draws = asyncio.Semaphore(_SLOTS), random.Random(0)
     held: list[tuple[float, float]] = []
+    first_asked: dict[str, float] = {}
     token = {"token": "a", "logprob": -0.2, "bytes": [97], "top_logprobs": []}
 
     async def choice(index: int, body: dict[str, Any]) -> dict[str, Any]:
@@ -63,6 +65,9 @@ def serve(median_seconds: float, ports: Any) -> None:
 
     async def complete(request: web.Request) -> web.Response:
         body = await request.json()
+        first_asked.setdefault(
+            re.findall(r"A hall has.*?broken", str(body["messages"]))[-1], time.monotonic()
+        )
         choices = await asyncio.gather(*(choice(index, body) for index in range(body.get("n", 1))))
         written = sum(len(one["logprobs"]["content"]) for one in choices)
         usage = {"prompt_tokens": 200, "completion_tokens": written, "total_tokens": 200 + written}
@@ -70,7 +75,11 @@ def serve(median_seconds: float, ports: Any) -> None:
 
     async def use(request: web.Request) -> web.Response:
         starts, ends = zip(*held, strict=True)
-        return web.json_response([(sum(ends) - sum(starts)) / _SLOTS, max(ends) - min(starts), len(held)])
+        last = max(first_asked.values())
+        in_use = sum(min(end, last) - start for start, end in held if start < last)
+        before_tail = in_use / _SLOTS / max(last - min(starts), 1e-9)
+        seconds, span = (sum(ends) - sum(starts)) / _SLOTS, max(ends) - min(starts)
+        return web.json_response([seconds, span, before_tail, len(held)])
 
     async def run() -> None:
         application = web.Application()
@@ -141,10 +150,10 @@ def busy(options: argparse.Namespace) -> None:
     with server(options.seconds) as url:
         run = measure(through(url), options.rows)
         with urllib.request.urlopen(f"{url}/use") as response:
-            seconds, span, samples = json.load(response)
+            seconds, span, before_tail, samples = json.load(response)
     print(f"{options.rows} rows, {run.summary['requests']} requests, {samples} samples, {run.seconds:.0f} s")
     print(f"Busy: {seconds / span:.1%} from the first request to the last reply, ", end="")
-    print(f"{seconds / run.seconds:.1%} of the whole command")
+    print(f"{seconds / run.seconds:.1%} of the whole command, {before_tail:.1%} until the last row begins")
     print(f"CPU: {run.cpu_seconds / run.seconds:.0%} of a core. Peak memory: {run.peak_megabytes:.0f} MB")
 
 
@@ -165,12 +174,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
     command = commands.add_parser("busy", help="the share of a 64-slot server that is in use")
-    command.add_argument("--rows", type=int, default=2000)
+    command.add_argument("--rows", type=int, default=4000)
     command.add_argument("--seconds", type=float, default=2.0, help="the median time to write a reply")
     command.set_defaults(run=busy)
     command = commands.add_parser("memory", help="peak memory at each size")
     command.add_argument("--rows", type=int, nargs="+", default=[10_000, 100_000])
-    command.add_argument("--path", choices=["engine", "check", "server"], default="engine")
+    command.add_argument("--path", choices=["engine", "check", "server"], default="check", help=_PATHS)
     command.set_defaults(run=memory)
     command = commands.add_parser("in-process", help="what `memory --path engine` measures")
     command.add_argument("file")
