@@ -51,6 +51,10 @@ class Clause:
     partial: bool
     """Whether it speaks of some cases only."""
 
+    def __hash__(self) -> int:
+        """A string keeps its hash, and matching asks for this one very often."""
+        return hash(self.text)
+
 
 @lru_cache(maxsize=8192)
 def clauses_of(step: str) -> tuple[Clause, ...]:

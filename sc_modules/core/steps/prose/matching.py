@@ -32,7 +32,7 @@ def same_claims(
     """For each step, whether `other` makes half of its claims and alters none. None if it claims nothing."""
     claims = [clauses_of(step) for step in steps]
     index = _index(tuple(other) if any(claims) else ())
-    near = {claim: index.near(claim) for step in claims for claim in step}
+    near = {claim: [] if claim in index.clauses else index.near(claim) for step in claims for claim in step}
     found = {claim for claim in near if any(says_the_same(claim, one) for one in near[claim])}
     found |= near.keys() & index.clauses.keys()
     if embedder and index.clauses and (missing := [claim for claim in near if claim not in found]):
@@ -57,18 +57,19 @@ class _Index:
 
     def __init__(self, steps: Sequence[str]) -> None:
         self.clauses = dict.fromkeys(clause for step in steps for clause in clauses_of(step))
-        self._with: defaultdict[str, list[Clause]] = defaultdict(list)
-        for clause in self.clauses:
+        self._in_order = list(self.clauses)
+        self._with: defaultdict[str, list[int]] = defaultdict(list)
+        for at, clause in enumerate(self.clauses):
             for term in clause.terms | clause.implied:
-                self._with[term].append(clause)
+                self._with[term].append(at)
 
     def near(self, claim: Clause) -> list[Clause]:
         places = (
             self._with[term] for term in (*sorted(claim.asserted), *claim.sequence) if term in self._with
         )
         rarest = sorted(places, key=len)[:_RAREST_TERMS]
-        shared = Counter(clause for clauses in rarest for clause in clauses[:_PLACES_A_TERM])
-        return [clause for clause, _ in shared.most_common(_CANDIDATES)]
+        shared = Counter([at for positions in rarest for at in positions[:_PLACES_A_TERM]])
+        return [self._in_order[at] for at, _ in shared.most_common()[:_CANDIDATES]]
 
 
 _index = lru_cache(maxsize=64)(_Index)
