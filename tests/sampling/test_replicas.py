@@ -21,7 +21,7 @@ from sc_modules.programs.calibration.setups import setup_of
 from sc_modules.sampling import faults
 from sc_modules.sampling.routed_lm import RoutedLM
 from tests.programs.test_backtracking import OPENING, QUESTION, REST, SERVERS, serving
-from tests.support.chat_server import ChatServer, agreeing, error
+from tests.support.chat_server import ChatServer, agreeing, choice, completion, error
 from tests.support.programs import ask, chain, exactly, program, votes
 
 KEY = "not-a-real-key-123456"
@@ -93,6 +93,27 @@ def test_a_questions_waves_stages_and_inner_votes_share_a_replica(call, servers,
     own.retire()
 
 
+def test_an_agents_turns_share_a_replica(call, servers):
+    def respond(body):
+        is_done = "Found it." in json.dumps(body["messages"])
+        name, arguments = ("submit", {"answer": "4"}) if is_done else ("look", {})
+        calls = {"tool_calls": [{"name": name, "args": arguments}]}
+        text = json.dumps({"next_thought": "Go on.", "tool_calls": calls})
+        return completion([choice(message={"role": "assistant", "content": text})] * body["n"])
+
+    def look() -> str:
+        return "Found it."
+
+    for server in servers:
+        server.respond = respond
+    lm, agent = routed(servers), SelfConsistent(dspy.ReAct("question -> answer", [look]))
+    for _ in range(3):
+        with dspy.context(adapter=dspy.JSONAdapter(use_native_function_calling=False)):
+            result = call(agent, lm)
+        assert (result.answer, sorted(loads(servers))) == ("4", [0, 0, result.consistency.cost.requests])
+        assert len(result.consistency.decisions) == 2
+
+
 def test_different_questions_spread(servers):
     lm = routed(servers)
     for row in range(20):
@@ -108,6 +129,14 @@ def test_a_backtrack_continues_its_prefix_on_the_same_replica(servers):
         assert ask(exactly(1), lm, question=QUESTION).reasoning == OPENING + REST
         assert [server.bodies[1]["continue_final_message"] for server in servers if server.bodies] == [True]
         assert sorted(loads(servers)) == [0, 0, 2]
+
+
+def test_a_backtrack_moves_on_too(servers):
+    respond = serving(next(iter(SERVERS.values())))
+    for server in servers:
+        server.respond = lambda body, own=server: error(500, "Oops.") if own.bodies[1:] else respond(body)
+    assert ask(exactly(1), routed(servers, num_retries=0), question=QUESTION).reasoning == OPENING + REST
+    assert sorted(loads(servers)) == [0, 1, 2]
 
 
 def test_a_rejected_feature_is_dropped_without_leaving_the_replica(servers):
