@@ -1,16 +1,30 @@
-"""Answer when the samples agree, and abstain when they don't."""
+"""On a flag: sample more, then ask a stronger model, and then abstain."""
+
+import os
 
 import dspy
 
-from sc_adapters.local import LocalLM
+from sc_adapters.models import from_environment
 from sc_modules import SelfConsistent
 
-dspy.configure(lm=LocalLM())
-solve = SelfConsistent(dspy.ChainOfThought("question -> answer", rationale_field_type=str), max_samples=8)
+dspy.configure(lm=from_environment())
+program = dspy.ChainOfThought("question -> answer", rationale_field_type=str)
+attempts = {
+    "at once": SelfConsistent(program, max_samples=4),
+    # Calling until the flag drops would pass a guess by luck. A larger vote gives luck less room.
+    "on a retry": SelfConsistent(program, min_samples=8, max_samples=8),
+}
+if stronger := os.environ.get("SC_STRONGER_MODEL"):
+    attempts["from the stronger model"] = SelfConsistent(program, lms=[dspy.LM(stronger, engine="litellm")])
+
+
+def answer(question: str) -> str:
+    for how, solve in attempts.items():
+        result = solve(question=question)
+        if not result.hallucination:
+            return f"{result.answer} ({how}, {result.confidence:.0%})"
+    return "I don't know."
+
 
 for question in ("What is the capital of France?", "What is 8347 * 6291?"):
-    result = solve(question=question)
-    if result.hallucination:
-        print(f"{question} I don't know.\n{result.consistency}")
-    else:
-        print(f"{question} {result.answer} ({result.confidence:.0%})")
+    print(question, answer(question))

@@ -2,10 +2,10 @@
 
 import dspy
 
-from sc_adapters.local import LocalLM
+from sc_adapters.models import from_environment
 from sc_modules import CalibrationError, SelfConsistent, calibrate, equivalent
 
-dspy.configure(lm=LocalLM())
+dspy.configure(lm=from_environment())
 solve = SelfConsistent(dspy.ChainOfThought("question -> answer", rationale_field_type=str), max_samples=8)
 examples = [
     dspy.Example(question=f"What is {a} + {b}?", answer=str(a + b)).with_inputs("question")

@@ -9,7 +9,7 @@ import tempfile
 
 import dspy
 
-from sc_adapters.local import LocalLM
+from sc_adapters.models import from_environment
 from sc_modules import ByKey, SelfConsistent
 
 TESTS = "print([median(xs) for xs in ([1], [3, 1, 2], [4, 1, 3, 2], [5, 5, 1, 9])])"
@@ -29,7 +29,7 @@ def behaviour(code: str) -> object:
 
 
 if __name__ == "__main__":
-    dspy.configure(lm=LocalLM())
+    dspy.configure(lm=from_environment())
     write = SelfConsistent(dspy.Predict("question -> answer"), compare=ByKey(behaviour), max_samples=8)
     result = write(question="Write a Python function median(xs). Reply with the code alone.")
     print(result.answer, result.consistency, sep="\n\n")

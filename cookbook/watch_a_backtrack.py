@@ -2,10 +2,10 @@
 
 import dspy
 
-from sc_adapters.local import LocalLM
+from sc_adapters.models import from_environment
 from sc_modules import SelfConsistent
 
-dspy.configure(lm=LocalLM())
+dspy.configure(lm=from_environment())
 # With one sample, any slip is on the leading path. One sample is always flagged.
 solve = SelfConsistent(dspy.ChainOfThought("question -> answer", rationale_field_type=str), max_samples=1)
 

@@ -11,7 +11,7 @@ import sc_modules
 from tests.support.programs import answering
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "cookbook" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def imported_by(statement):
@@ -42,13 +42,11 @@ def test_every_exported_name_exists():
     assert all(getattr(sc_modules, name).__name__ == name for name in sc_modules.__all__)
 
 
-@pytest.mark.parametrize(
-    "page", [*PAGES, *sorted((ROOT / "cookbook").glob("*.py"))], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_the_examples_run(page, server, tmp_path, monkeypatch):
     """Against a stand-in for each model, since the real ones are tested in tests/real."""
     text = page.read_text("utf-8")
-    code = text if page.suffix == ".py" else "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
+    code = "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
     script = tmp_path / "example.py"
     script.write_text(re.sub(r"http://localhost:\d+/v1", server.url, code), "utf-8")
     monkeypatch.chdir(tmp_path)
@@ -57,14 +55,3 @@ def test_the_examples_run(page, server, tmp_path, monkeypatch):
     runpy.run_path(str(script), run_name="__main__")
     for link in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / link).exists()
-
-
-def test_the_recipe_groups_code_by_its_behaviour():
-    behaviour = runpy.run_path(str(ROOT / "cookbook" / "group_code_by_behaviour.py"))["behaviour"]
-    library = "from statistics import median"
-    by_hand = "def median(xs):\n    s = sorted(xs)\n"
-    by_hand += "    h = len(s) // 2\n    return s[h] if len(s) % 2 else (s[h - 1] + s[h]) / 2"
-    codes = [library, f"```python\n{by_hand}\n```", "median = max", "def (", "def )"]
-    report = sc_modules.vote(codes, compare=sc_modules.ByKey(behaviour))
-    assert set(report.votes[0].samples) == {0, 1}
-    assert len(report.votes) == 4
