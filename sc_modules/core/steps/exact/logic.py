@@ -22,6 +22,7 @@ _CONCLUSION = re.compile(
     r"(.+?)(?:,? (?:by|because|since) .*| \(.*\))?",
     re.I,
 )
+_REASONS = re.compile(r"(?:since|because) ([^,]+),", re.I)
 _SUPPOSES = re.compile(r"\b(?:suppos|assum|case \w|hypothe|imagine)", re.I)
 _ANSWER = re.compile(r"(?:statement|answer|claim)\b.{0,80}?\bfalse", re.I)
 _CONDITION = re.compile(r"\b(?:if|when|whenever|unless|provided)\b", re.I)
@@ -61,7 +62,15 @@ def _claims(sentence: str, given: Premises | None) -> Iterator[tuple[Finding, st
     if not given or not said or _CONDITION.search(text, 0, said.start(1)):
         return
     if (claim := proposition(said[1])) and (finding := _inference(claim, said[1], given)):
-        yield finding, text[: said.start(1)].rpartition(",")[2]
+        is_unsound = finding.verdict == "verified" and _cites_badly(text, claim, given)
+        yield DOUBT if is_unsound else finding, text[: said.start(1)].rpartition(",")[2]
+
+
+def _cites_badly(text: str, claim: Node, given: Premises) -> bool:
+    """A true conclusion isn't shown by itself, or by a reason that doesn't hold."""
+    cited = _REASONS.match(text)
+    reasons = [proposition(part) for part in re.split(r",? and ", cited[1])] if cited else []
+    return claim in reasons or any(one and given.can_decide(one) and not given.entail(one) for one in reasons)
 
 
 def _equivalences(text: str) -> Iterator[tuple[Finding, str]]:

@@ -79,3 +79,16 @@ def test_a_refuted_inequality_comes_with_a_counterexample():
 )
 def test_a_conclusion_must_follow_from_the_premises(question, step, expected):
     assert verdict(step, question=question) == expected
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        ("Since q and q -> r, we get r.", "verified"),
+        ("Since r, we get r.", None),
+        ("Since p and p -> s, we get r.", None),
+        ("Since ¬p, we get r.", None),
+    ],
+)
+def test_a_true_conclusion_with_a_bad_reason_is_not_verified(step, expected):
+    assert verdict(step, question="Premises: p -> q; q -> r; s -> r; p. Prove r.") == expected
