@@ -135,7 +135,7 @@ def _responses(request: Request, replies: Sequence[Reply]) -> list[Response]:
     prompt = " ".join([str(request.system or ""), *(message.text or "" for message in request.messages)])
     responses: list[Response] = []
     for reply in replies:
-        content, calls = reply.content, []
+        content, calls = reply.content, list[ToolCallPart]()
         if request.tools and not isinstance(content, str):
             content, calls = _native_calls(content)
         text = content if isinstance(content, str) else _formatted(content, prompt)

@@ -1,7 +1,7 @@
 """Choose a model by name, or by the environment: a LiteLLM one, or else the in-process one."""
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import dspy
@@ -14,6 +14,6 @@ def from_environment() -> "dspy.LM":
     from sc_adapters import local
 
     if model := os.environ.get("SC_MODEL"):
-        address = {"api_base": base} if (base := os.environ.get("SC_API_BASE")) else {}
+        address: dict[str, Any] = {"api_base": base} if (base := os.environ.get("SC_API_BASE")) else {}
         return dspy.LM(model, model_type="chat", engine="litellm", **address)
     return local.LocalLM(os.environ.get("SC_LOCAL_MODEL") or local.DEFAULT_MODEL)

@@ -55,11 +55,11 @@ def check_gate(agent: dspy.Module, gate: Gate, options: Options) -> None:
     if warning := gate.out_of_reach():
         warnings.warn(warning, stacklevel=4)
     found = [part for _, part in parts(agent)]
-    reacts = [part for part in found if isinstance(part, dspy.ReAct)]
+    reacts: list[Any] = [part for part in found if isinstance(part, dspy.ReAct)]
     if any(f"{options.prefix}decisions" in one.signature.output_fields for one in reacts if one is agent):
         raise UnsupportedProgramError("The agent has its own output named 'decisions'. Set prefix='sc_'.")
     # Of a program that holds no tool, nothing is known until it runs.
-    if held := [part.name for part in found if isinstance(part, dspy.Tool)]:
+    if held := [str(part.name) for part in found if isinstance(part, dspy.Tool)]:
         names = list(dict.fromkeys(name for name in held if name != "submit" or not reacts))
         gate.check_names(names, is_complete=isinstance(agent, dspy.ReAct))
     for react in reacts:

@@ -57,7 +57,7 @@ def unvaried() -> UnsupportedProgramError:
 
 def call_fields(signature: Any) -> list[str]:
     """The outputs in which a model chooses tool calls."""
-    kinds = (dspy.ToolCalls, dspy.ToolCalls.ToolCall)
+    kinds: tuple[Any, ...] = (dspy.ToolCalls, dspy.ToolCalls.ToolCall)
     return [
         name
         for name, field in signature.output_fields.items()

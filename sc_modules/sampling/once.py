@@ -102,7 +102,8 @@ class _Watch(Guard):
     def on_module_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
         self._veto(unguardable(instance, "The program"))
         # A program that sets its own adapter has put ours aside.
-        if isinstance(instance, dspy.Predict) and type(adapter := _get_adapter()) is not _VotingAdapter:
+        adapter: object = _get_adapter()
+        if isinstance(instance, dspy.Predict) and type(adapter) is not _VotingAdapter:
             self._contexts[call_id] = dspy.context(adapter=_VotingAdapter(adapter, self._chair))
             self._contexts[call_id].__enter__()
 

@@ -1,7 +1,7 @@
 """Run a program in concurrent waves."""
 
 import time
-from asyncio import AbstractEventLoop
+from asyncio import AbstractEventLoop, CancelledError
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import ExitStack, contextmanager, suppress
@@ -164,6 +164,10 @@ class Sampler:
             raise Abandoned
         if objection := next((run.objection for run in wave if run.objection), None):
             raise objection
+        # An exit or an interrupt is no failed sample.
+        for run in wave:
+            if run.error and not isinstance(run.error, Exception | Abandoned | CancelledError):
+                raise run.error
         late = TimeoutError("The sample didn't finish within max_seconds.")
         # A copy, since a late sample's thread may still write to the original.
         wave = [

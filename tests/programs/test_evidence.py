@@ -160,6 +160,14 @@ def test_the_step_that_the_judge_refutes_is_backtracked_and_the_new_path_is_judg
     assert result.reasoning.startswith("Penguins are birds.\nTheir wings")
 
 
+def test_refuted_steps_are_judged_again_under_another_answer():
+    lm = ScriptedLM(
+        [PENGUINS, PENGUINS, PENGUINS, PENGUINS | {"answer": "maybe"}, PENGUINS | {"answer": "maybe"}]
+    )
+    result = ask(exactly(5, verifiers=LanguageJudge(judging(2)), backtrack=False, min_confidence=0.2), lm)
+    assert (failures(result), result.hallucination) == (["refuted"] * 5, True)
+
+
 @pytest.mark.parametrize("judge", [judging(9), ScriptedLM(["I would rather not."])])
 def test_an_answer_that_the_judge_failed_to_judge_is_flagged(judge):
     result = ask(SelfConsistent(chain(), verifiers=LanguageJudge(judge)), ScriptedLM([PENGUINS]))

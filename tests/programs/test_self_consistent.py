@@ -1,4 +1,5 @@
 import asyncio
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import dspy
@@ -305,3 +306,12 @@ def test_an_output_named_confidence_needs_a_prefix():
         ask(exactly(3, program(lambda self, question: self.own(question=question), own=own)), lm)
     result = ask(exactly(3, own, prefix="sc_"), lm)
     assert (result.confidence, result.sc_confidence > 0.7, result.sc_hallucination) == (0.1, True, False)
+
+
+def test_an_exit_in_one_sample_ends_the_call():
+    def forward(self, question):
+        result = self.solve(question=question)
+        return sys.exit(3) if result.answer == "B" else result
+
+    with pytest.raises(SystemExit):
+        ask(exactly(3, program(forward, solve=chain())), answering("A", "A", "B"))

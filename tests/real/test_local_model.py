@@ -3,16 +3,19 @@
 import asyncio
 import copy
 import time
+from dataclasses import replace
+from threading import Event
 from typing import Literal
 
 import dspy
 import pytest
-from dspy.lm15 import Config, Message, Request
+from dspy.lm15 import Config, FunctionTool, Message, Request, ToolCallPart, ToolChoice, tool_result
 from pydantic import BaseModel
 
 from sc_adapters.local import LocalLM
 from sc_adapters.local.generation import prepare
 from sc_adapters.local.loading import load
+from sc_modules import ToolGate
 from sc_modules.testing import ScriptedLM
 from tests.support.continuing import assert_continued
 from tests.support.programs import SMALL_MODEL, ask, chain, exactly, failures, votes
@@ -169,3 +172,43 @@ def test_a_backtrack_is_continued_from_its_prefix(adapter):
     lm = dspy.LM("my/model", engine=SlipsFirst(), seed=1, max_tokens=200)
     with dspy.context(adapter=adapter):
         assert_continued(ask(exactly(1), lm, question="Of 3 rows of 5 eggs, 2 break. How many are left?"))
+
+
+WEATHER = FunctionTool(
+    "weather",
+    "The weather in a city.",
+    {"properties": {"city": {"enum": ["Oslo", "Rome"]}, "days": {"enum": [1, 2]}}, "required": ["city"]},
+)
+
+
+@pytest.mark.parametrize(
+    "choice", [ToolChoice("required", parallel=False), ToolChoice("required", ("weather",), False)]
+)
+def test_a_tool_call_is_held_to_its_schema(choice):
+    earlier = [
+        Message.user("Is it warm in Oslo?"),
+        Message.assistant([ToolCallPart("1", "weather", {"city": "Oslo"})]),
+        Message.tool([tool_result("1", "Snow.")]),
+    ]
+    asked = request(*earlier, Message.user("And in Rome?"), max_tokens=60, seed=1)
+    asked = replace(asked, tools=(WEATHER,), config=replace(asked.config, tool_choice=choice))
+    for response in small().engine.complete_wave(asked, 3, Event()):
+        (call,) = response.tool_calls
+        assert (response.finish_reason, call.name, call.input["city"] in ("Oslo", "Rome")) == (
+            "tool_call",
+            "weather",
+            True,
+        )
+    assert "<tool_response>Snow.</tool_response>" in loaded().tokenizer.decode(prepare(loaded(), asked)[1])
+
+
+def test_it_drives_a_gated_agent():
+    def light(state: Literal["on", "off"]) -> str:
+        """Switch the light."""
+        states.append(state)
+        return f"It is {state}."
+
+    states, agent = [], dspy.ReAct("question -> done: bool", [light], max_iters=1)
+    result = ask(ToolGate(agent, min_confidence=0, max_samples=3), small(), question="Switch the light on.")
+    assert states == [one.call.arguments["state"] for one in result.decisions if not one.is_answer]
+    assert result.done in (True, False)

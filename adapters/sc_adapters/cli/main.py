@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from sc_adapters.cli import ask, bench
+from sc_adapters.cli import ask, batch, bench, evaluate
 from sc_modules.core.text import one_line
 
 _FAILED = 2
@@ -18,7 +18,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--traceback", action="store_true", help="show where an error came from")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     ask.add_to(commands)
+    batch.add_to(commands)
     bench.add_to(commands)
+    evaluate.add_to(commands)
     options = parser.parse_args(arguments)
     try:
         status: int = options.run(options)

@@ -29,7 +29,7 @@ def has_argument(schema: Schema, name: str) -> bool:
         part = _resolved(part, schema)
         part = _resolved(part.get("items", part), schema)
         if "properties" not in part or part.get("additionalProperties"):
-            return part.get("type", "object") == "object"
+            return part.get("type") in (None, "object")
         if key not in part["properties"]:
             return False
         part = part["properties"][key]

@@ -68,7 +68,7 @@ class AgentRun:
     def vote(self, job: Job, loop: AbstractEventLoop | None) -> Steps[Completions]:
         if self._fault:
             raise self._fault
-        if not call_fields(job.program.signature):  # type: ignore[attr-defined]
+        if not call_fields(job.program.signature):
             return (yield from vote_on_stage(job, self._options, self._sampler.slots, loop))
         try:
             with telemetry.vote_span() as finish:
@@ -109,7 +109,7 @@ class AgentRun:
         calls = choice.calls(choice.winner)
         submit = choice.submit(calls)
         position = next((at for at, one in enumerate(calls) if one is submit), None)
-        decisions: Sequence[Decision] = turn.decisions(submit and as_tool_call(submit), position)
+        decisions: Sequence[Decision] = turn.decisions(as_tool_call(submit) if submit else None, position)
         tools = turn.schemas or {one.call.name for decision in decisions for one in decision.candidates}
         approving = Hooks() if any(one._hooks.is_dry_run for one in self._lineage) else keeper._hooks
         decisions = yield from approving.settle(decisions, tools, scope, loop, self._outside)

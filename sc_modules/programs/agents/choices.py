@@ -44,7 +44,8 @@ class Choice:
         schemas = {t.name: t.as_function_tool().parameters for tools in offered.values() for t in tools}
         gate.check_arguments(schemas)
         read = [value for name, value in job.inputs.items() if name not in offered and name != "turn_budget"]
-        outputs = (self.react or predictor).signature.output_fields
+        answering: Any = self.react or predictor
+        outputs = answering.signature.output_fields
         poll = Poll(options.voter, options.comparer, _question(job), None)
         poll.types = {name: field.annotation for name, field in outputs.items()}
         review = Review(options.checker, givens(*read)) if options.check_steps else None
@@ -140,7 +141,7 @@ def _question(job: Job) -> str:
     """After its first turn, ReAct keeps the inputs in its history."""
     histories = (value for value in job.inputs.values() if isinstance(value, dspy.History))
     events = [job.inputs, *(event for history in histories for event in history.messages)]
-    asked = job.program.signature.input_fields.keys() - {"turn_budget"}  # type: ignore[attr-defined]
+    asked = job.program.signature.input_fields.keys() - {"turn_budget"}
     return " ".join(
         one for event in events for name, one in event.items() if name in asked and type(one) is str
     )
