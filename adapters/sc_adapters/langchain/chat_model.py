@@ -44,7 +44,8 @@ class ChatDSPy(BaseChatModel):
             raise TypeError(f"ChatDSPy takes a dspy.LM, not {type(lm).__name__}.")
         settings = generation_options(lm, fields.pop("model_kwargs", None))
         own = {"lm": lm, "model_name": lm.model, "temperature": settings.pop("temperature", None)}
-        super().__init__(**own | {"model_kwargs": settings} | fields)
+        fields = own | {"model_kwargs": settings} | fields
+        super().__init__(**fields)
 
     @property
     def _llm_type(self) -> str:

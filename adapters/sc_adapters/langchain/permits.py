@@ -87,7 +87,7 @@ class Permit(BaseCallbackHandler):
             )
         return result.model_copy(update=changes)
 
-    def on_tool_start(self, serialized: dict[str, Any], text: str, *, run_id: UUID, **more: Any) -> None:
+    def on_tool_start(self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, **more: Any) -> None:
         # The tool's own use of other tools is its own business.
         if self._running:
             return

@@ -168,4 +168,4 @@ def _apart(config: RunnableConfig) -> RunnableConfig:
     """A graph in a sample must not take itself for a subgraph, and write to the caller's checkpoints."""
     own = ("__pregel", "checkpoint_")
     kept = {name: one for name, one in config.get("configurable", {}).items() if not name.startswith(own)}
-    return config | {"configurable": kept}
+    return {**config, "configurable": kept}

@@ -40,7 +40,7 @@ class Sampler:
         self.draws: list[Draw] = []
         self.halted: StopReason | None = None
         self.outer = enclosing.get()
-        self.scope = Scope(self.outer[0].scope if self.outer else None, seconds)
+        self.scope: Scope = Scope(self.outer[0].scope if self.outer else None, seconds)
         self.exchange = Exchange(line, self.scope)
         self._step, self._config, self._loop = step, config, loop
         self._began, self._waves = time.monotonic(), 0
