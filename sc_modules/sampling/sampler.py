@@ -230,6 +230,11 @@ class Sampler:
         }
 
 
+def metered(scope: Scope, meter: Meter) -> dict[str, Any]:
+    """DSPy settings under which every vote counts on this meter, and ends with this scope."""
+    return {_ENCLOSING: (None, Courier(scope, meter, ()))}
+
+
 def enclosing_sample() -> Run | None:
     """The sample that this code runs in, if it is one of several."""
     run: Run | None = (dspy.settings.get(_ENCLOSING) or [None])[0]

@@ -11,9 +11,8 @@ from dspy.lm15 import Response
 from dspy.utils.callback import BaseCallback
 
 from sc_modules.core.report import Cost
-from sc_modules.sampling.courier import Courier
 from sc_modules.sampling.metering import Meter
-from sc_modules.sampling.sampler import _ENCLOSING
+from sc_modules.sampling.sampler import metered
 from sc_modules.sampling.scope import Scope
 
 
@@ -31,9 +30,7 @@ class Spending(BaseCallback):
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """A vote inside counts on this meter and ends with this scope, as it would inside another vote."""
-        enclosing = {_ENCLOSING: (None, Courier(self.scope, self._meter, ()))}
-        with dspy.context(callbacks=[*dspy.settings.callbacks, self], **enclosing):
+        with dspy.context(callbacks=[*dspy.settings.callbacks, self], **metered(self.scope, self._meter)):
             yield
 
     def on_lm_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
