@@ -20,7 +20,7 @@ from dspy.utils.callback import _get_active_callbacks
 from sc_modules.sampling import retention
 from sc_modules.sampling.client import Delivery
 from sc_modules.sampling.guard import Guard
-from sc_modules.sampling.replies import with_plain_scores
+from sc_modules.sampling.replies import with_plain_scores, with_true_ending
 
 _MARK = "sc_modules"
 
@@ -43,7 +43,8 @@ def cached(lm: dspy.BaseLM, call: PreparedCall) -> Future[CallResult | None]:
 
 
 def to_result(lm: dspy.BaseLM, call: PreparedCall, delivery: Delivery, keep_logprobs: bool) -> CallResult:
-    responses = delivery.responses if keep_logprobs else map(with_plain_scores, delivery.responses)
+    ended = map(with_true_ending, delivery.responses)
+    responses = ended if keep_logprobs else map(with_plain_scores, ended)
     first, *rest = [
         CallResult.native(one, model_type=lm.model_type, logprobs=keep_logprobs) for one in responses
     ]

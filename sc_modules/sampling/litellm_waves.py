@@ -110,6 +110,9 @@ def _read(fields: dict[str, Any], body: Any, request: Request, keep_logprobs: bo
             {"id": body.id, "model": body.model, "choices": [fields]}, "chat", request
         )
         reason = "error" if extras.get("native_finish_reason") in _FAILED else response.finish_reason
+        # DSPy takes any reply with a tool call for a finished one, and repairs its half-written arguments.
+        if fields.get("finish_reason") in ("length", "content_filter"):
+            reason = fields["finish_reason"]
         return replace(response, finish_reason=reason, provider_data=_scores(logprobs))
     except (LM15Error, KeyError, TypeError, ValueError):
         return Response(None, request.model, Message.assistant(""), "error", Usage())

@@ -5,11 +5,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from dspy.lm15 import RefusalPart, Response
+from dspy.lm15 import FinishReason, RefusalPart, Response
 
 from sc_modules.errors import UnusableReplyError
 
 _SCORES, _PADDED = "sc_logprobs", "sc_padded"
+# As the chat and Responses endpoints, Anthropic and Gemini put it.
+_UNFINISHED: dict[object, FinishReason] = {
+    **dict.fromkeys(
+        ["length", "incomplete", "max_tokens", "model_context_window_exceeded", "MAX_TOKENS"], "length"
+    ),
+    **dict.fromkeys(["content_filter", "refusal", "SAFETY"], "content_filter"),
+}
 
 
 def plain_scores(logprobs: Iterable[float | None], padded: bool) -> dict[str, Any]:
@@ -25,6 +32,18 @@ def is_padded(response: Response) -> bool:
 def is_choiceless(response: Response) -> bool:
     """DSPy's own client reads a reply with no choices as a blank one."""
     return not (response.provider_data or {}).get("choices", True)
+
+
+def with_true_ending(response: Response) -> Response:
+    """DSPy takes any reply with a tool call for a finished one, and repairs its half-written arguments."""
+    if response.finish_reason != "tool_call":
+        return response
+    data: Any = response.provider_data or {}
+    first = (data.get("choices") or data.get("candidates") or [data])[0]
+    said = [first.get(name) for name in ("finish_reason", "finishReason", "stop_reason", "status")]
+    return replace(
+        response, finish_reason=next((_UNFINISHED[s] for s in said if s in _UNFINISHED), "tool_call")
+    )
 
 
 def with_plain_scores(response: Response) -> Response:

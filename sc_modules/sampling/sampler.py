@@ -198,7 +198,7 @@ class Sampler:
     def _sampling(self, run: Run, wave: list[Run], over: Future[None]) -> Iterator[tuple[Any, Any]]:
         try:
             with dspy.context(**self._settings(run)):
-                yield _own_copy(list(run.job.args)), _own_copy(dict(run.job.inputs))
+                yield own_copy(list(run.job.args)), own_copy(dict(run.job.inputs))
             # A fallback that the program returns for a failed call would make failures agree.
             run.error = next(iter(run.failed_calls.values()), None if run.calls else unvaried())
         except BaseException as error:
@@ -260,12 +260,12 @@ def _in_rollout(lms: Sequence[dspy.BaseLM], job: Job) -> Sequence[dspy.BaseLM]:
     return [lm.copy(rollout_id=(lm.kwargs.get("rollout_id"), rollout)) for lm in lms]
 
 
-def _own_copy(value: Any) -> Any:
+def own_copy(value: Any) -> Any:
     """A sample that appends to an input must not change what the others read."""
     if type(value) is dict:
-        return {name: _own_copy(item) for name, item in value.items()}
+        return {name: own_copy(item) for name, item in value.items()}
     if type(value) is list:
-        return [_own_copy(item) for item in value]
+        return [own_copy(item) for item in value]
     if isinstance(value, dspy.History):
-        return value.model_copy(update={"messages": _own_copy(value.messages)})
+        return value.model_copy(update={"messages": own_copy(value.messages)})
     return value

@@ -80,10 +80,10 @@ def vary(
 ) -> Request:
     config = request.config
     own = {name: getattr(config, name) for name in ("temperature", "top_p", "top_k", "seed")}
-    varied: dict[str, Any] = dict.fromkeys(own) | _varied(own, features, temperature, rollout)
+    varied: dict[str, Any] = dict.fromkeys(own) | varied_settings(own, features, temperature, rollout)
     extensions: Any = config.extensions
     if extensions:
-        extensions = _varied(extensions, features, temperature, rollout)
+        extensions = varied_settings(extensions, features, temperature, rollout)
     logprobs = features.alternatives if features.logprobs and config.logprobs is None else config.logprobs
     config = replace(
         config, **varied, logprobs=logprobs, max_tokens=max_tokens, extensions=extensions or None
@@ -106,12 +106,12 @@ def fixing(settings: Mapping[str, Any], nested: bool = False) -> list[str]:
     return names
 
 
-def _varied(
+def varied_settings(
     settings: dict[str, Any], features: Features, temperature: float | None, rollout: object
 ) -> dict[str, Any]:
     """Servers also take these in `extra_body` and the like, where they override the request's own."""
     varied: dict[str, Any] = {
-        name: _varied(value, features, temperature, rollout)
+        name: varied_settings(value, features, temperature, rollout)
         if name in _NESTED and isinstance(value, dict)
         else value
         for name, value in settings.items()

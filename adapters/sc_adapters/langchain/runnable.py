@@ -28,7 +28,7 @@ from sc_modules.core.stopping import StoppingRule
 from sc_modules.errors import UnsupportedProgramError
 from sc_modules.programs.givens import givens
 from sc_modules.sampling import Slots
-from sc_modules.sampling.sampler import _own_copy
+from sc_modules.sampling.sampler import own_copy
 from sc_modules.sampling.scope import Scope
 from sc_modules.sampling.waiting import Steps, run_async, run_blocking
 
@@ -88,7 +88,7 @@ class SelfConsistentRunnable(Runnable[Any, Voted]):
         options, config = self.options, ensure_config()
         call = self.runnable.ainvoke if loop else self.runnable.invoke
         sampler = Sampler(
-            lambda: call(_own_copy(given), **more), _apart(config), self._line, options.max_seconds, loop
+            lambda: call(own_copy(given), **more), _apart(config), self._line, options.max_seconds, loop
         )
         with ExitStack() as held, telemetry.vote_span() as finish:
             held.callback(sampler.scope.cancel)

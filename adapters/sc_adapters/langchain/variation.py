@@ -5,7 +5,7 @@ from typing import Any
 import dspy
 
 from sc_adapters.langchain.interception import Request
-from sc_modules.sampling.variation import Features, _varied
+from sc_modules.sampling.variation import Features, varied_settings
 
 _REJECTED = (400, 422)
 _PASSED_ON = ("_kwargs", "_request_fields")
@@ -17,7 +17,7 @@ def varied(
     """On a copy of the model, which shares its clients."""
 
     def vary(settings: dict[str, Any]) -> dict[str, Any]:
-        changed = _varied(settings, features, temperature, rollout)
+        changed = varied_settings(settings, features, temperature, rollout)
         if (seed := settings.get("random_seed")) is not None:
             changed["random_seed"] = vary({"seed": seed})["seed"]
         for field, more in settings.items():

@@ -74,8 +74,6 @@ def test_an_agreeing_turn_is_one_varied_request(run, model_at):
     [paying(200), paying(20, "[1"), paying(20) | {"finish_reason": "length"}, saying(None, refusal="No.")],
 )
 def test_each_choice_is_a_sample_of_its_own(model_at, rival):
-    if model_at is through_dspy and rival["finish_reason"] == "length":
-        pytest.xfail("DSPy reports a cut-off reply that has calls as a finished one.")
     with ChatServer(bank_model(paying(20), paying(20), rival)) as server:
         agent, bank = gated(model_at(server), max_samples=6)
         state = agent.invoke(ASK)

@@ -7,7 +7,7 @@ import pytest
 from sc_modules import Report, ToolGate, ToolRule, UnsupportedProgramError
 from sc_modules.testing import Reply, ScriptedLM, calling
 from tests.support.agents import Bank, by_turn, outcomes, pay, prompt_of, search, submit, turn_of
-from tests.support.chat_server import choice, completion
+from tests.support.chat_server import choice, completion, logprobs
 from tests.support.programs import ask
 
 
@@ -68,6 +68,18 @@ def test_native_calls_over_http(server, bank):
     result = ask(ToolGate(bank.agent()), server.lm("openai/gpt-4o", model_type="chat", api_key="none"))
     assert (bank.paid, result.answer, result.hallucination) == ([("Ann", 20)], "ok", False)
     assert [(body["n"], len(body["tools"])) for body in server.bodies] == [(6, 3), (6, 3)]
+
+
+@pytest.mark.parametrize("engine", ["litellm", "lm15"])
+def test_a_native_call_that_was_cut_off_never_runs(server, bank, engine):
+    function = {"name": "pay", "arguments": '{"to": "Ann", "amount": 2'}
+    message = {"role": "assistant", "tool_calls": [{"id": "1", "type": "function", "function": function}]}
+    cut_off = choice(message=message, finish_reason="length", logprobs=logprobs())
+    server.respond = lambda body: completion([cut_off] * body.get("n", 1))
+    lm = server.lm("openai/gpt-4o", model_type="chat", api_key="none", engine=engine)
+    with pytest.raises(RuntimeError, match="cut off"):
+        ask(ToolGate(bank.agent(), max_samples=5), lm)
+    assert bank.paid == []
 
 
 def test_one_dissent_is_outvoted_by_a_second_wave(bank):
