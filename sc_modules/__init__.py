@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from sc_modules.programs.calibration.calibrate import calibrate
     from sc_modules.programs.judge import LanguageJudge
     from sc_modules.programs.self_consistent import SelfConsistent
+    from sc_modules.sampling.routed_lm import RoutedLM
     from sc_modules.standalone import check_steps, equivalent, vote
 
 __all__ = [
@@ -42,6 +43,7 @@ __all__ = [
     "MissingEvidenceError",
     "Rejection",
     "Report",
+    "RoutedLM",
     "Sample",
     "SelfConsistent",
     "StaleCalibrationWarning",
@@ -76,6 +78,7 @@ _HOMES = (
     "programs.self_consistent",
     "programs.agents.gated",
     "programs.agents.tool_gate",
+    "sampling.routed_lm",
     "programs.calibration.calibrate",
 )
 
