@@ -20,6 +20,8 @@ Solver = Callable[[str], str | Awaitable[str]]
 _INSTRUCTION = 'Reason step by step, and end with a line "Answer: " and your answer.'
 _NOTATION = re.compile(r"\s|\$|\\left|\\right|\\[,!]|(?<=\\)[dt](?=frac)")
 _ENOUGH_AGREEING = 3
+_POOLED_REQUESTS = 96
+"""Still six a slot. With hundreds in flight, a run through the OpenAI client has hung."""
 
 
 def _normalized(answer: str) -> str | None:
@@ -79,12 +81,14 @@ def best_of_n(samples: int, url: str) -> Solver:
 
 def uqlm(samples: int, url: str) -> Solver:
     """Its fastest scorer. Choosing an answer would load an entailment model, so we take the commonest."""
-    model = ChatOpenAI(model="m", base_url=url, api_key="none", temperature=0.7)
+    model = ChatOpenAI(model="m", base_url=url, api_key="none", temperature=0.7, timeout=120)
+    places = asyncio.Semaphore(_POOLED_REQUESTS // samples)
 
     async def answer(question: str) -> str:
         # A scorer keeps its call's state, so concurrent calls can't share one.
         scorer = BlackBoxUQ(model, ["exact_match"], postprocessor=_answer_in, system_prompt=_INSTRUCTION)
-        data = (await scorer.generate_and_score([question], samples - 1, show_progress_bars=False)).data
+        async with places:
+            data = (await scorer.generate_and_score([question], samples - 1, show_progress_bars=False)).data
         answers = [{"answer": one} for one in (*data["responses"], *data["sampled_responses"][0])]
         return dspy.majority(answers, normalize=_normalized).answer
 

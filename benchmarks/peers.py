@@ -1,6 +1,6 @@
 """Wall time, cost and accuracy beside dspy.majority, dspy.BestOfN, uqlm and its-hub, on one replaying server.
 
-The runs mostly wait, so they go side by side, each in its own process and with its own slots.
+The runs mostly wait, so they go side by side, in processes of their own and each with its own slots.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import groupby
 from multiprocessing import get_context
 from pathlib import Path
 from threading import Barrier
@@ -58,24 +59,27 @@ async def answered(solve: Solver, asked: Sequence[Question], at_once: int) -> li
         return await asyncio.gather(*map(one, asked))
 
 
-def run(
-    method: str, url: str, asked: list[Question], at_once: int, warm_up: list[Question], ready: Barrier
-) -> Result:
-    random.seed(0)
-    solve = METHODS[method](f"{url}/v1")
+def run_in_turn(
+    methods: list[str], url: str, asked: list[Question], at_once: int, warm_up: list[Question], ready: Barrier
+) -> dict[str, Result]:
     # Never closed: its-hub and uqlm keep connections on the loop, and they end with the process.
-    loop = asyncio.new_event_loop()
-    server = httpx.Client(base_url=url, timeout=60)
-    try:
-        loop.run_until_complete(answered(solve, warm_up, len(warm_up)))
-        before = server.get("used").json()
-    finally:
-        ready.wait()
-    began, cpu = time.perf_counter(), time.process_time()
-    right, latencies = zip(*loop.run_until_complete(answered(solve, asked, at_once)), strict=True)
-    seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
-    used = {name: total - before[name] for name, total in server.get("used").json().items()}
-    return Result(list(right), list(latencies), seconds, cpu, used)
+    loop, server, results = asyncio.new_event_loop(), httpx.Client(timeout=60), {}
+    for method in methods:
+        random.seed(0)
+        lane = f"{url}/{list(METHODS).index(method)}-{at_once}"
+        try:
+            solve = METHODS[method](f"{lane}/v1")
+            loop.run_until_complete(answered(solve, warm_up, len(warm_up)))
+            before = server.get(f"{lane}/used").json()
+        finally:
+            if not results:
+                ready.wait()
+        began, cpu = time.perf_counter(), time.process_time()
+        right, latencies = zip(*loop.run_until_complete(answered(solve, asked, at_once)), strict=True)
+        seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
+        used = {name: total - before[name] for name, total in server.get(f"{lane}/used").json().items()}
+        results[method] = Result(list(right), list(latencies), seconds, cpu, used)
+    return results
 
 
 def print_table(title: str, results: dict[str, Result]) -> None:
@@ -99,6 +103,14 @@ def print_table(title: str, results: dict[str, Result]) -> None:
             f"{result.used['slot_seconds'] / SLOTS / result.seconds:.0%}",
         ]
         print(f"| {' | '.join(cells)} |")
+    peers = {method: result for method, result in results.items() if method in PEERS}
+    as_right = {method: result for method, result in peers.items() if sum(result.right) >= sum(ours.right)}
+    print(f"\nThe fastest peer: {_fastest(peers, ours)}. With as many right: {_fastest(as_right, ours)}.")
+
+
+def _fastest(peers: dict[str, Result], ours: Result) -> str:
+    best = min(peers, key=lambda method: peers[method].seconds, default=None)
+    return f"{best} (ours takes {ours.seconds / peers[best].seconds:.2f} times as long)" if best else "none"
 
 
 def print_families(asked: Sequence[Question], results: dict[str, Result]) -> None:
@@ -124,8 +136,8 @@ def load_before_forking() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--saturated", type=int, default=60, help="questions of each family, many at once")
-    parser.add_argument("--single", type=int, default=10, help="questions of each family, one at a time")
+    parser.add_argument("--saturated", type=int, default=52, help="questions of each family, many at once")
+    parser.add_argument("--single", type=int, default=12, help="questions of each family, one at a time")
     parser.add_argument("--sample-seconds", type=float, default=1.0, help="the time of a mean sample")
     parser.add_argument("--development", action="store_true", help="use the half that isn't held out")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS), metavar="NAME")
@@ -137,26 +149,26 @@ def main() -> None:
     # The longest first, so that no run ends by waiting for one question.
     many = sorted(everything[: options.saturated * len(POOLS)], key=lambda question: -question.seconds)
     warm_up = questions(options.data, options.development, 2, 0.01)
-    regimes = {"One at a time": (single, 1), f"{_SATURATING} at once": (many, _SATURATING)}
     methods, forks = [*OURS, *options.peers], get_context("fork")
+    jobs = [([method], single, 1) for method in methods]
+    # Saturating takes more CPU, so a method's two variants take turns.
+    jobs += [(list(both), many, _SATURATING) for _, both in groupby(methods, lambda name: name.split(",")[0])]
     load_before_forking()
     with socket.create_server(("127.0.0.1", 0)) as listener:
         forks.Process(target=serve, args=(listener, everything + warm_up, SLOTS), daemon=True).start()
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    runs = len(methods) * len(regimes)
-    with forks.Manager() as manager, ProcessPoolExecutor(runs, forks) as processes:
-        ready = manager.Barrier(runs)
-        pending = {
-            title: {
-                method: processes.submit(run, method, f"{url}/{at}-{at_once}", asked, at_once, warm_up, ready)
-                for at, method in enumerate(methods)
-            }
-            for title, (asked, at_once) in regimes.items()
-        }
-        results = {title: {name: one.result() for name, one in row.items()} for title, row in pending.items()}
-    for title, row in results.items():
-        print_table(title, row)
-    print_families(single, results["One at a time"])
+    results: dict[int, dict[str, Result]] = {1: {}, _SATURATING: {}}
+    with forks.Manager() as manager, ProcessPoolExecutor(len(jobs), forks) as processes:
+        ready = manager.Barrier(len(jobs))
+        pending = [
+            (at_once, processes.submit(run_in_turn, names, url, asked, at_once, warm_up, ready))
+            for names, asked, at_once in jobs
+        ]
+        for at_once, job in pending:
+            results[at_once] |= job.result()
+    print_table(f"{_SATURATING} at once", results[_SATURATING])
+    print_table("One at a time", results[1])
+    print_families(single, results[1])
     used = [result.used for row in results.values() for result in row.values()]
     late = sum(one["late_seconds"] for one in used) / sum(one["samples"] for one in used)
     print(

@@ -18,6 +18,7 @@ from sc_modules.core.text import estimate_tokens
 
 _PROMPT_COST = 0.05
 """The time to read a token, over the time to write one."""
+_TEXTLESS = ("<reasoning>\n\n</reasoning>", "\nAnswer: ")
 _LOGPROB = json.dumps({"token": " the", "logprob": -0.25, "bytes": list(b" the"), "top_logprobs": []})
 
 
@@ -84,7 +85,11 @@ def _formatted(sample: Recorded, prompt: str) -> str:
 
 def _choice(index: int, text: str, tokens: int, has_logprobs: bool | None) -> str:
     """The log-probabilities are a constant: they say nothing, but cost as much to read as real ones."""
-    fields = {"index": index, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+    message = {"role": "assistant", "content": text}
+    if text.startswith(_TEXTLESS):
+        # Blank thinking, so that a client can tell a long sample from a short one, but has no steps to check.
+        message["reasoning_content"] = " " * tokens
+    fields = {"index": index, "message": message, "finish_reason": "stop"}
     scores = f'{{"content": [{", ".join([_LOGPROB] * tokens)}]}}' if has_logprobs else "null"
     return _extended(fields, "logprobs", scores)
 
