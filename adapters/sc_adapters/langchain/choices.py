@@ -74,18 +74,22 @@ class Choice:
         response, reply = _response(winner), _reply(winner)
         # A message whose id is taken would replace the earlier one.
         if reply.id in {None, *(one.id for one in self._request.state["messages"])}:
-            reply.id = str(uuid.uuid4())
+            tags, reply.id = winner.tags.get(reply.id, []), str(uuid.uuid4())
+            winner.tags[reply.id] = tags
         ledger.last, ledger.cost = report, total([ledger.cost, report.cost])
         ledger.offered = list(dict.fromkeys([*ledger.offered, *turn.schemas]))
         ledger.ballot = self._ballot(winner)
         if not getattr(handler, "__name__", "").startswith("_execute_model"):
             yield from self._retrace(handler, winner, config)
-        yield from streaming.show(reply, config, self._loop)
+        yield from streaming.show(winner, [reply], config, self._loop)
         return response
 
     def _own_request(self) -> ModelRequest[Any]:
-        """Middleware inside the gate may append to these."""
-        return self._request.override(messages=[*self._request.messages], tools=[*self._request.tools])
+        """Middleware inside the gate may append to the lists, and write to the runtime's stream."""
+        given, runtime = self._request, ensure_config()["configurable"].get(streaming.RUNTIME)
+        return replace(
+            given, messages=[*given.messages], tools=[*given.tools], runtime=runtime or given.runtime
+        )
 
     def _recount(self, draws: Sequence[Draw]) -> None:
         for draw in draws:
@@ -129,7 +133,7 @@ class Choice:
             yield from ()
             return result_of(next(replies, winner.replies[-1]).model_copy(deep=True))
 
-        quiet = config | {"callbacks": streaming.handlers(config, streaming=False)}
+        quiet = streaming.muted(config, lambda chunk: None)
         with setting(answering, recorded), setting(var_child_runnable_config, quiet):
             if self._loop:
                 yield from scope.result(scope.in_task(lambda: handler(self._own_request()), self._loop))

@@ -4,6 +4,7 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from threading import Lock
+from typing import Any
 
 from langchain_core.messages import AIMessage
 from langchain_core.messages.utils import count_tokens_approximately
@@ -25,6 +26,10 @@ class Draw(Run):
     wave: range = range(0)
     """The numbers of the samples that started with it."""
     replies: list[AIMessage] = field(default_factory=list)
+    tags: dict[str | None, list[str]] = field(default_factory=dict)
+    """Those of each reply's request, by the reply's id. Streams are filtered by them."""
+    written: list[Any] = field(default_factory=list)
+    """What it gave to a graph's stream writer."""
 
 
 @dataclass
@@ -72,6 +77,7 @@ class Exchange:
             raise
         draw.failed_calls.pop(prompt, None)
         draw.replies.append(reply)
+        draw.tags[reply.id] = [*(request.tracing.get("tags") or ()), *(request.model.tags or ())]
         return result_of(reply)
 
     def _share(self, draw: Draw, request: Request, loop: Loop) -> Steps[tuple[AIMessage, int] | None]:

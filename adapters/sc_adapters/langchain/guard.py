@@ -23,6 +23,13 @@ class Guard(BaseCallbackHandler):
         self._run = run
         self.unvaried: object = None
         """What answers the sample's calls until one has been varied and is being sent."""
+        self._unparsed: dict[int, ValueError] = {}
+        """By how many calls the sample had made."""
+
+    @property
+    def failure(self) -> BaseException | None:
+        """One that no later call made good. A default in its place would make failures agree."""
+        return next(iter(self._run.failed_calls.values()), self._unparsed.get(self._run.calls))
 
     def refuse(self, why: str) -> NoReturn:
         """The objection stands even if the runnable catches it."""
@@ -39,6 +46,11 @@ class Guard(BaseCallbackHandler):
                 f"The provider may run the tool {one_line(hosted[0], 60)!r} itself, once a sample and before "
                 "any vote. Offer it as a function tool instead."
             )
+
+    def on_chain_error(self, error: BaseException, **more: Any) -> None:
+        # What LangChain's parsers, pydantic, json and int all raise.
+        if isinstance(error, ValueError) and self._run.calls:
+            self._unparsed.setdefault(self._run.calls, error)
 
     def on_tool_start(self, serialized: dict[str, Any], *details: Any, **more: Any) -> None:
         self.refuse(f"The runnable calls the tool {serialized.get('name')!r}. {RUNS_TOOLS}")

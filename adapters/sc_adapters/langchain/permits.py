@@ -43,6 +43,8 @@ class Permit(BaseCallbackHandler):
         self.decision = ballot.decision_on(call["id"]) if ballot and ballot.is_settled else None
         self.refusal: ToolMessage | None = None
         self.is_doubted = False
+        self._started: tuple[object, ...] | None = None
+        """The tool's name, the call's id and the parent run, as they were when it last started."""
         self._running: UUID | None = None
         if not (self.decision and ballot and _is_same(self.decision.call, call["name"], call["args"])):
             self.refusal = self._stray(UNDECIDED)
@@ -88,8 +90,8 @@ class Permit(BaseCallbackHandler):
         return result.model_copy(update=changes)
 
     def on_tool_start(self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, **more: Any) -> None:
-        # The tool's own use of other tools is its own business.
-        if self._running:
+        start = serialized["name"], more.get("tool_call_id"), more.get("parent_run_id")
+        if not self._is_this_call(*start):
             return
         assert self.decision
         call, tool = self.decision.final_call, self.request.tool
@@ -104,7 +106,16 @@ class Permit(BaseCallbackHandler):
                 self._refuse(_SPENT)
             if not self.decision.read_only:
                 _spent[self._key] = None
-        self._running = run_id
+        self._started, self._running = start, run_id
+
+    def _is_this_call(self, name: str, call_id: str | None, parent: UUID | None) -> bool:
+        """A tool may use other tools, even after it has returned, and so may middleware."""
+        if not self._started:
+            return bool(call_id) or any(one.name == name for one in self.request.runtime.tools)
+        if self._running:
+            # A retry at a time limit, while the first try goes on.
+            return (name, call_id, parent) == self._started
+        return name == self._started[0] or (call_id, parent) == self._started[1:]
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **more: Any) -> None:
         if run_id == self._running:

@@ -105,8 +105,8 @@ class SelfConsistentRunnable(Runnable[Any, Voted]):
             draw.calls, draw.trust = draw.calls + 1, min(draw.trust, report.confidence)
             draw.inner_verdicts.append(outputs)
             draw.replies += winner.replies
-        for reply in winner.replies:
-            yield from streaming.show(reply, config, loop)
+            draw.tags |= winner.tags
+        yield from streaming.show(winner, winner.replies, config, loop)
         return cast(Voted, {"output": winner.result, **outputs})
 
     def _count(self, sampler: Sampler, question: str, loop: Loop) -> Steps[Report]:
@@ -167,5 +167,6 @@ def _check(runnable: object) -> None:
 def _apart(config: RunnableConfig) -> RunnableConfig:
     """A graph in a sample must not take itself for a subgraph, and write to the caller's checkpoints."""
     own = ("__pregel", "checkpoint_")
-    kept = {name: one for name, one in config.get("configurable", {}).items() if not name.startswith(own)}
+    given = config.get("configurable", {}).items()
+    kept = {name: one for name, one in given if name == streaming.RUNTIME or not name.startswith(own)}
     return {**config, "configurable": kept}

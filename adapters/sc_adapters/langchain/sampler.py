@@ -100,17 +100,17 @@ class Sampler:
             guard.check(request)
             return self.exchange.ask(draw, request, loop)
 
-        guard, callbacks = Guard(draw), streaming.handlers(self._config, streaming=False)
+        guard, config = Guard(draw), streaming.muted(self._config, draw.written.append)
+        callbacks: Any = config["callbacks"]
         guard.unvaried = answer
         for handler in [one for one in callbacks.handlers if isinstance(one, Guard)]:
             callbacks.remove_handler(handler)
         callbacks.add_handler(guard)
-        var_child_runnable_config.set(self._config | {"callbacks": callbacks})
+        var_child_runnable_config.set(config)
         try:
             with setting(answering, answer), setting(watching, guard), setting(enclosing, (self, draw)):
                 yield
-            # A fallback that the runnable gives for a failed call would make failures agree.
-            draw.error = next(iter(draw.failed_calls.values()), None)
+            draw.error = guard.failure
             if not (draw.calls or draw.error):
                 guard.refuse("The runnable called no chat model, so its samples would agree for no reason.")
         except GraphBubbleUp:

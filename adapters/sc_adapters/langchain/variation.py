@@ -5,6 +5,7 @@ from typing import Any
 import dspy
 
 from sc_adapters.langchain.interception import Request
+from sc_adapters.langchain.views import view
 from sc_modules.sampling.variation import Features, varied_settings
 
 _REJECTED = (400, 422)
@@ -14,8 +15,6 @@ _PASSED_ON = ("_kwargs", "_request_fields")
 def varied(
     request: Request, features: Features, temperature: float | None, rollout: object, n: int
 ) -> Request:
-    """On a copy of the model, which shares its clients."""
-
     def vary(settings: dict[str, Any]) -> dict[str, Any]:
         changed = varied_settings(settings, features, temperature, rollout)
         if (seed := settings.get("random_seed")) is not None:
@@ -27,12 +26,14 @@ def varied(
 
     own = dict(request.model)
     fields = dict.fromkeys(own) | vary(own) | {"cache": False, "disable_streaming": True}
-    fields |= {"streaming": False, "n": n if n > 1 or own.get("n") else None}
+    fields["streaming"] = False
+    if _has_n(request):
+        fields["n"] = n if n > 1 or own["n"] else None
     changes = {name: fields[name] for name in own if fields[name] is not own[name]}
     # A model with no such field is offered the temperature as an argument.
     settings = vary(request.settings if "temperature" in own else {"temperature": None} | request.settings)
     settings = {name: one for name, one in settings.items() if name not in ("n", "stream")}
-    return request._replace(model=request.model.model_copy(update=changes), settings=settings)
+    return request._replace(model=view(request.model, changes), settings=settings)
 
 
 def takes_n(request: Request) -> bool:
@@ -43,7 +44,13 @@ def takes_n(request: Request) -> bool:
     settings = getattr(model, "model_kwargs", None) or {}
     settings = settings | request.settings
     uses_responses = hasattr(model, "_use_responses_api") and model._use_responses_api(settings)
-    return "n" in type(model).model_fields and "response_format" not in settings and not uses_responses
+    return _has_n(request) and "response_format" not in settings and not uses_responses
+
+
+def _has_n(request: Request) -> bool:
+    """A field of that name with another default is something else, such as a counter."""
+    field = type(request.model).model_fields.get("n")
+    return field is not None and field.default in (None, 1)
 
 
 def after(features: Features, error: Exception, n: int) -> Features | None:

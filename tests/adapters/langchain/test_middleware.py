@@ -14,7 +14,15 @@ from langgraph.checkpoint.memory import InMemorySaver
 from pydantic import BaseModel
 
 from sc_adapters.langchain import ToolGateMiddleware
-from sc_modules import Rejection, Report, ToolCall, ToolRule, UnsupportedProgramError, UnusableReplyError
+from sc_modules import (
+    Rejection,
+    Report,
+    ToolCall,
+    ToolRule,
+    UnsupportedProgramError,
+    UnusableReplyError,
+    tool_thresholds,
+)
 from tests.adapters.langchain.scripted import ASK, THREAD, by_turn, gated, outcomes, results, scripted
 from tests.support.agents import pay, search
 
@@ -296,6 +304,17 @@ def test_max_seconds_ends_a_stalled_vote():
     release.set()
     with pytest.raises(TimeoutError, match="max_seconds"):
         asyncio.run(gated(scripted(stall), max_seconds=0.05)[0].ainvoke(ASK))
+
+
+def test_thresholds_from_logged_decisions_become_rules():
+    log, fixed = [], {"min_samples": 6, "max_samples": 6}
+    for replies in ([pay(20)], [pay(20)] * 5 + [pay(200)]):
+        gated(by_turn(replies), on_decision=log.append, **fixed)[0].invoke(ASK)
+    sure, split = (one for one in log if not one.is_answer)
+    thresholds = tool_thresholds([(sure, True), (split, True)] * 50)
+    rules = {name: ToolRule(min_confidence=one.min_confidence) for name, one in thresholds.items()}
+    state = gated(by_turn([pay(20)] * 5 + [pay(200)]), tools=rules, **fixed)[0].invoke(ASK)
+    assert (split.outcome, outcomes(state)) == ("blocked", ["allowed"])
 
 
 def test_mistakes_are_named():

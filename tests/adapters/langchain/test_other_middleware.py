@@ -1,3 +1,4 @@
+import asyncio
 import operator
 from typing import Annotated
 
@@ -12,7 +13,9 @@ from langchain.agents.middleware import (
     ModelRetryMiddleware,
     ToolRetryMiddleware,
     after_model,
+    wrap_tool_call,
 )
+from langchain.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
@@ -73,6 +76,71 @@ def test_only_a_read_only_tool_is_retried(run, side, read_only, times):
     )
     state = run(gated(by_turn([("send", {})]), more_tools=[send], tools=rules, **{side: [retry]})[0], ASK)
     assert (len(started), results(state)[0].status) == (times, "error")
+
+
+@either_side
+def test_a_retry_while_the_first_try_goes_on_does_not_run(side):
+    started, begun, release = [], asyncio.Event(), asyncio.Event()
+
+    async def send() -> str:
+        """Send it."""
+        started.append(1)
+        if not begun.is_set():
+            begun.set()
+            await release.wait()
+        return "Sent."
+
+    @wrap_tool_call
+    async def hedges(request, handler):
+        first = asyncio.ensure_future(handler(request))
+        await begun.wait()
+        try:
+            return await handler(request)
+        finally:
+            release.set()
+            await first
+
+    asyncio.run(gated(by_turn([("send", {})]), more_tools=[send], **{side: [hedges]})[0].ainvoke(ASK))
+    assert started == [1]
+
+
+@tool
+def note(text: str) -> str:
+    """Write in the log."""
+    return text
+
+
+@either_side
+def test_middleware_may_use_a_tool_of_its_own(side):
+    @wrap_tool_call
+    def logs(request, handler):
+        note.invoke("before")
+        result = handler(request)
+        note.invoke("after")
+        return result
+
+    agent, bank = gated(by_turn([pay()]), **{side: [logs]})
+    assert (agent.invoke(ASK)["hallucination"], bank.paid) == (False, [("Ann", 20)])
+
+
+def test_a_task_that_a_tool_leaves_behind_may_use_tools():
+    tasks, over = [], asyncio.Event()
+
+    async def later():
+        await over.wait()
+        return await note.ainvoke("late")
+
+    async def start() -> str:
+        """Start a job."""
+        tasks.append(asyncio.create_task(later()))
+        return "Started."
+
+    async def main():
+        await gated(by_turn([("start", {})]), more_tools=[start])[0].ainvoke(ASK)
+        over.set()
+        return await tasks[0]
+
+    assert asyncio.run(main()) == "late"
 
 
 @either_side

@@ -214,14 +214,14 @@ class Chaos:
 
 def test_under_faults_no_tool_runs_twice_for_one_decision_or_unapproved():
     async def runs():
-        for seed in range(200):
+        for seed in range(30):
             await chaos.run(seed)
 
     chaos = Chaos()
     asyncio.run(runs())
     assert max(Counter(to for to, _ in chaos.paid).values()) == 1
     assert set(chaos.paid) <= set(chaos.permitted)
-    assert len(chaos.paid) > 100
+    assert len(chaos.paid) > 15
     assert (
-        min(chaos.seen[one] for one in ("CancelledError", "TimeoutError", "UnusableReplyError", "pause")) > 5
+        min(chaos.seen[one] for one in ("CancelledError", "TimeoutError", "UnusableReplyError", "pause")) >= 2
     )

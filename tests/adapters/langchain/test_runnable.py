@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 import pytest
 from langchain.agents import create_agent
 from langchain_core.caches import InMemoryCache
-from langchain_core.language_models import FakeListChatModel, FakeListLLM
+from langchain_core.language_models import FakeListLLM
 from langchain_core.messages import AIMessage
 from langchain_core.output_parsers import JsonOutputParser, StrOutputParser
 from langchain_core.prompts import ChatPromptTemplate
@@ -106,6 +106,22 @@ def test_failures_never_agree():
     assert SelfConsistentRunnable(lone, min_samples=8, max_samples=8).invoke("?")["hallucination"]
 
 
+@pytest.mark.parametrize("parser", [JsonOutputParser(), lambda reply: int(reply.text)])
+def test_an_unparsed_reply_has_no_vote_unless_another_call_makes_it_good(parser):
+    unparsed = by_turn(["junk"]) | parser
+    with pytest.raises(ValueError, match="junk"):
+        SelfConsistentRunnable(unparsed.with_fallbacks([RunnableLambda(lambda given: 0)])).invoke("?")
+    result = SelfConsistentRunnable(unparsed.with_fallbacks([by_turn(["1081"]) | parser])).invoke("?")
+    assert (result["output"], result["hallucination"]) == (1081, False)
+
+
+def test_a_graph_in_a_sample_leaves_the_callers_checkpoints_alone():
+    saver, vote = InMemorySaver(), SelfConsistentRunnable(create_agent(by_turn(["4", "5"])), max_samples=4)
+    state = TypedDict("State", {"messages": list, "hallucination": bool})  # noqa: UP013
+    graph = StateGraph(state).add_node("vote", vote).add_edge(START, "vote").compile(saver)
+    assert (graph.invoke(ASK, THREAD)["hallucination"], [*saver.storage["1"]]) == (True, [""])
+
+
 def test_no_tool_runs_in_a_sample(run):
     bank = Bank()
     send, asked = tool(bank.pay), []
@@ -150,7 +166,6 @@ def test_a_model_inside_a_model_is_varied_too():
     inner = by_turn(["4", "5"], temperature=0, cache=InMemoryCache())
     result = SelfConsistentRunnable(scripted(inner.invoke)).invoke("?")
     assert (result["hallucination"], {one["temperature"] for one in inner.requests}) == (True, {0.7})
-    assert not SelfConsistentRunnable(FakeListChatModel(responses=["1081"])).invoke("?")["hallucination"]
 
 
 def test_an_inner_votes_doubts_and_cost_carry_over():
