@@ -1,7 +1,8 @@
 """Put a file of rows through a program, resumably.
 
-A `Source` streams rows from `tables` or `records`. A `Flight` keeps a `Task` busy with them: `Asking` a
-program, or checking `Recorded` rationales. An `Output` takes each result as one of `lines`.
+A `Source` streams rows from `tables` (under `headers`) or `records` (in `wrappers`). A `Flight` keeps a
+`Task` busy with them: `Asking` a program, or checking `Recorded` rationales. An `Output` takes each result as
+one of `lines`.
 """
 
 from sc_adapters.batch.recorded import Recorded

@@ -11,7 +11,7 @@ import dspy
 
 from sc_adapters.batch.columns import Wanted
 from sc_adapters.batch.forgetting import forgetting
-from sc_adapters.batch.parameters import arguments, parameters_of, signatures_of
+from sc_adapters.batch.parameters import arguments, parameters_of, predictors_of, signatures_of
 from sc_adapters.batch.settings import settings_of
 from sc_adapters.batch.spending import Spending
 from sc_adapters.batch.tasks import Result
@@ -31,8 +31,7 @@ class Asking:
     def __init__(self, program: dspy.Module) -> None:
         self._module = module = program if isinstance(program, SelfConsistent) else SelfConsistent(program)
         self._parameters = parameters_of(module.program)
-        predictors: list[Any] = [one for _, one in module.named_sub_modules(type_=dspy.Predict)]
-        own = [one.lm or dspy.settings.lm for one in predictors]
+        own = [one.lm or dspy.settings.lm for one in predictors_of(module)]
         self._lms = list(module.options.lms or own or [dspy.settings.lm])
         if None in self._lms:
             raise ValueError("No model is set. Call dspy.configure(lm=...) first.")

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import count
 from typing import Any
 
+from sc_adapters.batch.cells import is_blank
 from sc_modules.core.text import one_line
 
 
@@ -57,22 +58,18 @@ class Wanted:
         ]
 
     def found_in(self, columns: Columns) -> dict[str, str]:
-        """The column of each input that has one."""
-        found = {}
+        """The column of each input that has one. Of several, it is the first with a value."""
+        found: dict[str, str] = {}
         for names in (*self.required, *self.optional):
+            held: dict[str, str] = {}
             for name, wanted in self._columns_for(names).items():
-                alike = (
-                    [wanted] if wanted in columns else [one for one in columns if plain(one) == plain(wanted)]
-                )
-                if not alike:
+                if (column := self._column_in(columns, name, wanted)) is None:
                     continue
-                if len(alike) > 1 or (alike[0] in columns.repeated and name not in self.chosen):
-                    raise ValueError(
-                        f"more than one column is named {wanted!r}. Choose with --column {name}=NAME, "
-                        f"from: {listed(columns)}."
-                    )
-                found[name] = alike[0]
-                break
+                if not is_blank(columns[column]):
+                    held = {name: column}
+                    break
+                held = held or {name: column}
+            found |= held
         return found
 
     def unread(self, read: Set[str]) -> list[str]:
@@ -85,6 +82,15 @@ class Wanted:
             f"there is no column {' or '.join(map(repr, self._columns_for(names).values()))}. "
             f"It starts with: {listed(columns)}. Name the one that holds it with --column {name}=NAME."
         )
+
+    def _column_in(self, columns: Columns, name: str, wanted: str) -> str | None:
+        alike = [wanted] if wanted in columns else [one for one in columns if plain(one) == plain(wanted)]
+        if len(alike) > 1 or (columns.repeated.intersection(alike) and name not in self.chosen):
+            raise ValueError(
+                f"more than one column is named {wanted!r}. Choose with --column {name}=NAME, "
+                f"from: {listed(columns)}."
+            )
+        return next(iter(alike), None)
 
     def _columns_for(self, names: Sequence[str]) -> dict[str, str]:
         chosen = {name: self.chosen[name] for name in names if name in self.chosen}

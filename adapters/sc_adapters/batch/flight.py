@@ -70,16 +70,18 @@ class Flight:
     def _write(self, future: Future[Result]) -> None:
         row, spending = self._flying.pop(future)
         self.progress.charge(spending)
-        error, status = None, "failed"
+        error = None
         try:
-            result = future.result()
-            status = "flagged" if result.is_flagged else "passed"
-            line = self._line(row, result.outputs, status)
+            outputs, is_flagged = future.result()
+            status = "flagged" if is_flagged else "passed"
+            line = self._line(row, outputs, status)
         except Exception as failure:
-            error, status = failure, "failed"
-            line = self._line(row, {**self.task.outputs, ERROR: described(failure)}, status)
+            # Under a program's own `error`, the message would pass for an answer.
+            name = f"sc_{ERROR}" if ERROR in self.task.outputs else ERROR
+            error, status, outputs = failure, "failed", {**self.task.outputs, name: described(failure)}
+            line = self._line(row, outputs, status)
         self.outage.note(error, is_retry=self.output.status(row.number) is not None)
-        self.output.add(row.number, status, line)
+        self.output.add(row.number, status, line, outputs)
         self.progress.advance(error)
 
     def _line(self, row: Row, outputs: Mapping[str, object], status: str) -> bytes:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from sc_adapters.batch.cells import is_blank
 from sc_adapters.batch.columns import Columns, plain
 
 NUMBER, STAMP, ERROR = "sc_row", "sc_batch", "error"
@@ -31,13 +32,12 @@ class Row(NamedTuple):
 
     @property
     def inputs(self) -> dict[str, Any]:
-        """Those that have a value. Pandas writes a missing one as NaN."""
+        """Those that have a value."""
         values = {name: self.columns[column] for name, column in self.read.items()}
         return {
             name: value.strip() if isinstance(value, str) else value
             for name, value in values.items()
-            if not (value is None or (isinstance(value, Decimal) and value.is_nan()))
-            and not (isinstance(value, str) and not value.strip())
+            if not is_blank(value)
         }
 
 
@@ -57,15 +57,26 @@ class Stamp(BaseModel, frozen=True):
 def line_of(row: Row, outputs: Mapping[str, object], reserved: Collection[str], stamp: Stamp) -> bytes:
     """`reserved` are outputs that other rows may have, so that a column has one name in all of them."""
     taken = set(map(plain, (NUMBER, STAMP, ERROR, *reserved, *outputs)))
-    renamed = {}
+    renamed: dict[str, str] = {}
     for column in (one for one in row.columns if plain(one) in taken):
-        renamed[column] = f"input_{column}"
-        while plain(renamed[column]) in taken or renamed[column] in row.columns:
-            renamed[column] = f"input_{renamed[column]}"
+        name = f"input_{column}"
+        while plain(name) in taken or name in row.columns or name in renamed.values():
+            name = f"input_{name}"
+        renamed[column] = name
     own = {NUMBER: row.number} | {renamed.get(name, name): value for name, value in row.columns.items()}
     stamp = stamp.model_copy(update={"renamed": renamed, "outputs": list(outputs)})
     result = {name: _as_json(value) for name, value in outputs.items()} | {STAMP: stamp.model_dump()}
     return f"{as_written(own)[:-1]}, {json.dumps(result)[1:]}\n".encode()
+
+
+def with_outputs(line: bytes, names: Collection[str]) -> bytes:
+    """Give a failed row the outputs that other rows have, so that none of its columns passes for one."""
+    fields = json.loads(line, parse_float=Decimal)
+    number, stamp = fields.pop(NUMBER), Stamp.model_validate(fields.pop(STAMP))
+    outputs = dict.fromkeys(names) | {name: with_floats(fields.pop(name, None)) for name in stamp.outputs}
+    own = {new: old for old, new in stamp.renamed.items()}
+    columns = Columns.of((own.get(name, name), value) for name, value in fields.items())
+    return line_of(Row(number, columns, stamp.read), outputs, stamp.renamed, stamp)
 
 
 def stamp_of(line: bytes) -> tuple[int, Stamp]:

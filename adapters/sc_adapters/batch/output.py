@@ -7,8 +7,9 @@ latest line, in the input's order, replaces the file in one step.
 import os
 import shutil
 import struct
+from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -17,7 +18,7 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
-from sc_adapters.batch.lines import ADDRESS, INPUT, OPENING, LaterFormatError, Stamp, stamp_of
+from sc_adapters.batch.lines import ADDRESS, INPUT, OPENING, LaterFormatError, Stamp, stamp_of, with_outputs
 
 _STATUSES = (None, "passed", "flagged", "failed")
 # A row's status and its line's offset. They are kept on disk, so that memory doesn't grow with the rows.
@@ -37,6 +38,8 @@ class Output:
         self.counts = Counter[str | None]()
         self.earlier: dict[str, str] = {}
         """What the rows that an earlier run answered were made with."""
+        # A program's `forward` may return outputs that no signature shows.
+        self._outputs: dict[str, None] = {}
         self._last, self._resumed_at, self._is_ours, self._is_tidy = 0, 0, False, True
         # A cancelled task may close the file while a thread still reads or sorts it.
         self._busy = RLock()
@@ -76,15 +79,15 @@ class Output:
             self._is_ours, self._resumed_at = True, offset
 
     def status(self, number: int) -> str | None:
-        return _STATUSES[self._entry(number)[0]]
+        return self._entry(number)[0]
 
     def failed_earlier(self, number: int) -> bool:
         """Whether its latest line is a failure from another run."""
         status, offset = self._entry(number)
-        return _STATUSES[status] == "failed" and offset < self._resumed_at
+        return status == "failed" and offset < self._resumed_at
 
-    def add(self, number: int, status: str, line: bytes) -> None:
-        self._note(number, status, self._append(line))
+    def add(self, number: int, status: str, line: bytes, outputs: Iterable[str]) -> None:
+        self._note(number, status, self._append(line), outputs)
 
     def finish(self) -> None:
         with self._busy:
@@ -97,7 +100,8 @@ class Output:
                     status, offset = self._entry(number)
                     if status:
                         self._file.seek(offset)
-                        copy.write(self._file.readline())
+                        line = self._file.readline().removeprefix(BOM_UTF8)
+                        copy.write(with_outputs(line, self._outputs) if status == "failed" else line)
                 copy.flush()
                 os.fsync(copy.fileno())
             self._file.close()
@@ -122,7 +126,7 @@ class Output:
         if stamp.status != "failed":
             self._require_same(stamp.made_with, made_with)
         if stamp.made_with.get(INPUT) == made_with[INPUT] and self.status(number) in (None, "failed"):
-            self._note(number, stamp.status, offset)
+            self._note(number, stamp.status, offset, stamp.outputs)
         else:
             self._is_tidy = False
 
@@ -142,17 +146,20 @@ class Output:
         self._file.flush()
         return offset
 
-    def _note(self, number: int, status: str, offset: int) -> None:
-        self._is_tidy &= number > self._last
+    def _note(self, number: int, status: str, offset: int, outputs: Iterable[str]) -> None:
+        self._is_tidy &= number > self._last and status != "failed"
+        if status != "failed":
+            self._outputs |= dict.fromkeys(outputs)
         self._last = max(self._last, number)
         self.counts[self.status(number)] -= 1
         self.counts[status] += 1
         self._index.seek(number * _ENTRY.size)
         self._index.write(_ENTRY.pack(_STATUSES.index(status), offset))
 
-    def _entry(self, number: int) -> tuple[int, int]:
+    def _entry(self, number: int) -> tuple[str | None, int]:
         self._index.seek(number * _ENTRY.size)
-        return _ENTRY.unpack(self._index.read(_ENTRY.size).ljust(_ENTRY.size, b"\0"))
+        status, offset = _ENTRY.unpack(self._index.read(_ENTRY.size).ljust(_ENTRY.size, b"\0"))
+        return _STATUSES[status], offset
 
     def _beside(self, ending: str) -> Path:
         return self._path.with_name(f".{self._path.name}.{ending}")

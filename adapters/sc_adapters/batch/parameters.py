@@ -10,6 +10,7 @@ import dspy
 from dspy.adapters.utils import annotation_allows_none
 from pydantic import PydanticSchemaGenerationError, TypeAdapter, ValidationError
 
+from sc_adapters.batch.cells import unpacked
 from sc_adapters.batch.lines import as_written, with_floats
 from sc_adapters.batch.tasks import BadRowError
 from sc_modules.core.text import one_line
@@ -26,11 +27,15 @@ class Parameter(NamedTuple):
         return self.default is inspect.Parameter.empty
 
 
+def predictors_of(program: dspy.Module) -> list[Any]:
+    """DSPy's own `predictors` passes over the parts that are compiled."""
+    return [one for _, one in program.named_sub_modules(type_=dspy.Predict)]
+
+
 def signatures_of(program: dspy.Module) -> list[Any]:
     """Its own, as an agent has, or else those of its predictors."""
     own = getattr(program, "signature", None)
-    found: list[Any] = [one for _, one in program.named_sub_modules(type_=dspy.Predict)]
-    return [own] if hasattr(own, "input_fields") else [one.signature for one in found]
+    return [own] if hasattr(own, "input_fields") else [one.signature for one in predictors_of(program)]
 
 
 def parameters_of(program: dspy.Module) -> dict[str, Parameter]:
@@ -55,6 +60,7 @@ def parameters_of(program: dspy.Module) -> dict[str, Parameter]:
 
 def arguments(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> dict[str, Any]:
     """Samples can agree on a question that they were never asked, so a blank one is an error."""
+    given = {name: value for name, value in given.items() if parameters[name].kind or value not in ([], {})}
     if blank := [
         name for name, one in parameters.items() if (one.is_required or not given) and name not in given
     ]:
@@ -64,6 +70,9 @@ def arguments(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> 
 
 
 def _parameter(annotation: Any, default: Any) -> Parameter:
+    # As text, the cell FALSE would be true.
+    if annotation is Any and isinstance(default, int | float):
+        annotation = bool if isinstance(default, bool) else int | float
     if default is inspect.Parameter.empty and annotation is not Any and annotation_allows_none(annotation):
         default = None
     with suppress(PydanticSchemaGenerationError):
@@ -78,8 +87,6 @@ def _converted(name: str, value: Any, kind: TypeAdapter[Any] | None) -> Any:
         return kind.validate_python(with_floats(value))
     except ValidationError as error:
         problem = error.errors()[0]["msg"]
-    # A cell holds a list or a record as JSON.
-    if isinstance(value, str):
-        with suppress(ValidationError):
-            return kind.validate_json(value)
+    with suppress(ValidationError):
+        return kind.validate_python(unpacked(value))
     raise BadRowError(f"{name!r} can't be {one_line(as_written(value), 60)}. {problem}.")

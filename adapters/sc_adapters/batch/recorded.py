@@ -1,14 +1,13 @@
 """Check rationales, and vote on samples, that were generated elsewhere. No language model is called."""
 
-import json
 from asyncio import AbstractEventLoop
 from collections.abc import Mapping, Set
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from sc_adapters.batch.cells import unpacked
 from sc_adapters.batch.columns import Columns, Wanted, plain
 from sc_adapters.batch.lines import with_floats
 from sc_adapters.batch.spending import Spending
@@ -97,20 +96,14 @@ def _samples(inputs: Mapping[str, Any]) -> list[Sample]:
     name = next((name for name in (*_SEVERAL, *_ONE) if name in inputs), None)
     if name is None:
         raise BadRowError("The row has no rationale and no samples.")
-    given = _unpacked(inputs[name])
+    given = unpacked(inputs[name])
+    if isinstance(given, str) and given.startswith(("['", '["')) and given.endswith("]"):
+        raise BadRowError(f'{name!r} looks like a list, but isn\'t JSON, such as ["4", "5"].')
     if name in _ONE:
-        return [_sample(inputs.get("answer"), given)]
+        return [_sample(inputs.get("answer"), given if isinstance(given, list) else inputs[name])]
     if not isinstance(given, list) or not 0 < len(given) <= MOST_SAMPLES:
         raise BadRowError(f'{name!r} must be a JSON list of 1 to {MOST_SAMPLES}, such as ["4", "5"].')
     return [_listed(one, is_rationale=name == "rationales") for one in given]
-
-
-def _unpacked(cell: Any) -> Any:
-    """A cell holds a list as JSON."""
-    with suppress(ValueError, TypeError):
-        if isinstance(value := json.loads(cell), list):
-            return value
-    return cell
 
 
 def _listed(given: Any, *, is_rationale: bool) -> Sample:

@@ -7,12 +7,14 @@ from typing import IO, Any, NamedTuple
 
 import ijson
 
-from sc_adapters.batch.columns import Columns, Wanted, listed
+from sc_adapters.batch.columns import Columns, Wanted
+from sc_adapters.batch.wrappers import Held, key_of_rows
 from sc_modules.core.text import one_line
 
 # The C one crashes on a very long number, and alters half of a surrogate pair.
 _STREAM = ijson.get_backend("python")
 _DECODER = json.JSONDecoder(object_pairs_hook=Columns.of, parse_float=Decimal, parse_constant=Decimal)
+_KEYS_TO_KNOW = 1000
 
 
 class _AsUtf8(NamedTuple):
@@ -30,14 +32,14 @@ def line_rows(text: IO[str], wanted: Wanted, notes: dict[str, str]) -> Iterator[
     for number, line in enumerate(text, 1):
         if line.strip():
             try:
-                value = _DECODER.decode(line)
+                value = _DECODER.decode(line.removeprefix("\ufeff"))
             except ValueError as error:
                 cause = (
                     f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
                 )
                 raise ValueError(
                     f"line {number} isn't JSON ({cause}): {one_line(line, 40)!r}. "
-                    "Write one object a line, or end the file's name in .json."
+                    "If it was cut off, mend or remove it. If objects span lines, end the name in .json."
                 ) from error
             yield _row(f"line {number}", value, wanted)
 
@@ -69,27 +71,16 @@ def _opening(text: IO[str]) -> str:
 def _place_of_rows(text: IO[str], wanted: Wanted, notes: dict[str, str]) -> str:
     outline = _outline(text)
     text.seek(0)
-    if not outline:
+    key = key_of_rows(outline, wanted)
+    if key is None:
         return ""
-    if not wanted.lacking(outline):
-        if "value" not in outline.values():
-            raise ValueError(
-                "it is one object of lists or objects, which may be whole columns. Write a list with an "
-                "object for each row, as pandas does with orient='records'."
-            )
-        return ""
-    lists = [[key for key, kind in outline.items() if kind == item] for item in ("start_map", "string")]
-    if not (keys := lists[0] or lists[1]):
-        return ""
-    if len(keys) > 1:
-        raise ValueError(f"it has several lists that could be the rows: {listed(keys)}. Save one by itself.")
-    notes["list"] = f"The rows are the list {keys[0]!r}. Whatever is outside it was skipped."
-    return f"{keys[0]}.item"
+    notes["list"] = f"The rows are the list {key!r}. Whatever is outside it was skipped."
+    return f"{key}.item"
 
 
-def _outline(text: IO[str]) -> dict[str, str]:
-    """What each key holds: a "value", or ijson's name for its first item. Empty for several objects."""
-    outline: dict[str, str] = {}
+def _outline(text: IO[str]) -> dict[str, Held]:
+    """What each key of the document holds. Empty for several objects."""
+    outline: dict[str, Held] = {}
     key = None
     for prefix, event, value in _STREAM.parse(_AsUtf8(text), multiple_values=True):
         if not prefix and event == "map_key":
@@ -97,9 +88,12 @@ def _outline(text: IO[str]) -> dict[str, str]:
         elif not prefix and event != "end_map" and key is not None:
             return {}
         elif prefix == key and event != "start_array":
-            outline.setdefault(prefix, "container" if event in ("start_map", "end_array") else "value")
+            kind = "container" if event in ("start_map", "end_array") else "value"
+            outline.setdefault(prefix, Held(kind, set()))
         elif key is not None and prefix == f"{key}.item":
-            outline.setdefault(key, event)
+            held = outline.setdefault(key, Held(event, set()))
+            if event == "map_key" and len(held.keys) < _KEYS_TO_KNOW:
+                held.keys.add(value)
     return outline
 
 

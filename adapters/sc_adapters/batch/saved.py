@@ -8,6 +8,7 @@ from typing import Any
 import dspy
 
 from sc_adapters.batch.columns import listed
+from sc_adapters.batch.parameters import predictors_of
 from sc_modules.programs.self_consistent import SelfConsistent
 
 USUAL_SIGNATURE = "question -> answer"
@@ -23,6 +24,7 @@ def load_program(
     """`path` is a folder from `save_program=True`, or the JSON state of one predictor with this `signature`.
 
     `options` are `SelfConsistent`'s, and replace any that were saved. A calibration is kept.
+    The model that is configured answers for a state.
     """
     if path is None:
         return SelfConsistent(dspy.ChainOfThought(_parsed(signature), rationale_field_type=str), **options)
@@ -42,9 +44,21 @@ def load_program(
         state.pop("metadata", None)
         module = SelfConsistent(_program_for(state.get("program", state), _parsed(signature)), **options)
         module.load_state(state)
-    except (AttributeError, KeyError, TypeError, json.JSONDecodeError) as error:
+    except (AttributeError, KeyError, TypeError, UnicodeDecodeError, json.JSONDecodeError) as error:
         raise ValueError(f"{path} isn't a state that DSPy saved: {error!r}.") from error
+    _drop_models(module)
     return module
+
+
+def _drop_models(module: SelfConsistent) -> None:
+    """DSPy loads a state's model without its address, so rows could go to the provider's public one."""
+    for predictor in predictors_of(module):
+        if predictor.lm and not dspy.settings.lm:
+            raise ValueError(
+                f"The state was saved with {predictor.lm.model}. Name it, or another, with --model, "
+                "or with dspy.configure(lm=...) before loading."
+            )
+        predictor.lm = None
 
 
 def _parsed(signature: str | None) -> Any:

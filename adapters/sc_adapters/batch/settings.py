@@ -6,6 +6,7 @@ from typing import Any
 import dspy
 
 from sc_adapters.batch.lines import ADDRESS
+from sc_adapters.batch.parameters import predictors_of
 from sc_modules.programs.calibration.digests import behaviour, digest, settings
 from sc_modules.programs.calibration.setups import changes, setup_of
 from sc_modules.programs.self_consistent import SelfConsistent
@@ -24,9 +25,8 @@ def settings_of(module: SelfConsistent, lms: Sequence[dspy.BaseLM]) -> dict[str,
     options |= {
         name: behaviour(value) for name in ("prefix", "scores") if (value := getattr(module.options, name))
     }
-    predictors: list[Any] = [one for _, one in module.named_sub_modules(type_=dspy.Predict)]
     parts: dict[str, object] = {
-        "model": [list(map(_identity, lms)), [_anywhere(one.config) for one in predictors]],
+        "model": [list(map(_identity, lms)), [_anywhere(one.config) for one in predictors_of(module)]],
         ADDRESS: list(map(_addresses, lms)),
         "program": {name: one for name, one in setup.items() if not name.startswith((_OPTION, "the model"))},
         **({"gate": behaviour(module.gate)} if hasattr(module, "gate") else {}),

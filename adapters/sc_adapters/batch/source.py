@@ -1,5 +1,6 @@
 """The input file. It is read through once before anything is paid for, and then streamed."""
 
+import codecs
 import gzip
 import hashlib
 import io
@@ -79,7 +80,9 @@ class Source:
         try:
             with gzip.open(self.path) if self.path.suffix.lower() == ".gz" else self.path.open("rb") as file:
                 # It reads a byte-order mark, and otherwise says UTF-8.
-                encoding = self._encoding or json.detect_encoding(file.read(4))
+                marked = json.detect_encoding(file.read(4))
+                named = codecs.lookup(self._encoding or "utf-8").name
+                encoding = named if marked == "utf-8" else marked
                 file.seek(0)
                 yield io.TextIOWrapper(cast(IO[bytes], file), encoding)
         except UnicodeDecodeError as error:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from sc_adapters.batch.tasks import BadRowError
 from sc_modules.core.text import counted, one_line
 
 
@@ -44,12 +45,14 @@ class Summary(BaseModel):
         earlier = f" ({self.resumed} in earlier runs)" if self.resumed else ""
         left = f", {self.remaining} not begun" if self.remaining else ""
         cost = f"{counted(self.requests, 'request')}, {self.spent}, " if self.requests else ""
+        unfit = sum(rows for error, rows in self.errors.items() if error.startswith(BadRowError.__name__))
         lines = [
             f"{self.out}: {self.answered} of {counted(self.rows, 'row')} answered{earlier}, "
             f"{self.flagged} of them flagged. {self.failed} failed{left}.",
             f"This run: {cost}{self.seconds:.1f} s.",
             *(f"{counted(rows, 'row')} failed like this: {error}" for error, rows in self.errors.items()),
             *self.notes,
-            *(["Run it again to do the rest."] if self.failed or self.remaining else []),
+            *(["Run it again to do the rest."] if self.failed > unfit or self.remaining else []),
+            *(["A bad row fails on every run. Mend it in a file of its own."] if unfit else []),
         ]
         return "\n".join(one_line(line, 600) for line in lines)

@@ -47,6 +47,8 @@ def question_of(given: object, line: int, columns: Columns, compare: Comparer) -
     def is_right(sample: Sample, mark: bool | None) -> bool:
         if not sample.answer or mark is not None:
             return bool(sample.answer and mark)
+        if not has_gold and plain(columns.gold) in row:
+            raise ValueError(f'its "{columns.gold}" is blank. Fill it in, or remove the line.')
         if not has_gold:
             raise ValueError(
                 f'it has no "{columns.gold}", and a sample has no "correct". '

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from sc_adapters.batch import Recorded, Summary
     from sc_modules import SelfConsistent
 
+_OF_A_MODEL = ("model", "local_model", "api_base", "timeout", "max_reply_tokens")
+
 
 def add_to(commands: Any) -> None:
     parser = commands.add_parser(
@@ -51,15 +53,14 @@ def run(options: argparse.Namespace) -> int:
     # Imported late, so that --help is quick.
     import dspy
 
-    from sc_adapters.batch import BatchStoppedError, batch, load_program
+    from sc_adapters.batch import BatchStoppedError, batch
 
     given = votes.given(options) | ({"prefix": options.prefix} if options.prefix else {})
     program: SelfConsistent | Recorded
     if options.check:
         program, lm = _recorded(options, given), None
     else:
-        program = load_program(options.program, options.signature, allow_pickle=options.allow_pickle, **given)
-        lm = _model(options, program)
+        program, lm = _asking(options, given)
     try:
         with dspy.context(lm=lm):
             summary = batch(
@@ -82,31 +83,36 @@ def run(options: argparse.Namespace) -> int:
 def _recorded(options: argparse.Namespace, given: dict[str, Any]) -> "Recorded":
     from sc_adapters.batch import Recorded
 
-    named = [name for name in ("signature", "program", "model", "local_model") if getattr(options, name)]
+    named = [name for name in ("signature", "program", *_OF_A_MODEL) if getattr(options, name)]
     if useless := [*named, *(name for name in given if name != "min_confidence")]:
         raise ValueError(f"--check calls no model, so it takes no --{useless[0].replace('_', '-')}.")
     return Recorded(**given)
 
 
-def _model(options: argparse.Namespace, module: "SelfConsistent") -> "dspy.LM | None":
-    """A model that is named replaces the program's own. None if those are to answer."""
+def _asking(options: argparse.Namespace, given: dict[str, Any]) -> "tuple[SelfConsistent, dspy.LM | None]":
+    """A model that is named replaces the program's own. The model is None if those are to answer."""
     import dspy
 
-    predictors: list[Any] = [one for _, one in module.named_sub_modules(type_=dspy.Predict)]
-    saved = list(module.options.lms or (one.lm for one in predictors if one.lm))
-    if options.model or options.local_model:
+    from sc_adapters.batch import load_program
+    from sc_adapters.batch.parameters import predictors_of
+
+    # A batch never reads the cache, and this spares it the look-ups.
+    options.no_cache = True
+    named = models.chosen(options) if options.model or options.local_model else None
+    with dspy.context(lm=named):
+        module = load_program(options.program, options.signature, allow_pickle=options.allow_pickle, **given)
+    predictors = predictors_of(module)
+    if named:
         if module.options.lms:
             raise ValueError("The program takes turns among its own models, so it takes no other.")
         for predictor in predictors:
             predictor.lm = None
-    elif saved and not options.allow_pickle:
-        # DSPy drops a state's address, so the rows could go to the provider's public one.
-        raise ValueError(f"The state was saved with {saved[0].model}. Name it, or another, with --model.")
-    elif saved and not options.api_base and (module.options.lms or len(saved) == len(predictors)):
-        return None
-    # A batch never reads the cache, and this spares it the look-ups.
-    options.no_cache = True
-    return models.chosen(options)
+        return module, named
+    if not (module.options.lms or (predictors and all(one.lm for one in predictors))):
+        return module, models.chosen(options)
+    if unused := [name for name in _OF_A_MODEL if getattr(options, name)]:
+        raise ValueError(f"The program has its own models, so --{unused[0].replace('_', '-')} needs --model.")
+    return module, None
 
 
 def _show(summary: "Summary", as_json: bool) -> None:

@@ -40,6 +40,12 @@ def test_a_kill_while_sorting_leaves_the_retry_to_replace_its_failure(folder, mo
     assert not list(folder.path.glob("*.sorted"))
 
 
+def test_an_editors_byte_order_mark_doesnt_end_up_in_the_middle(folder):
+    folder.questions(2).run()
+    folder.out.write_text(json.dumps(folder.lines[1]), "utf-8-sig")
+    assert (folder.run().resumed, folder.column("sc_row")) == (1, [1, 2])
+
+
 def with_demo():
     program = chain()
     program.predict.demos = [dspy.Example(question="1 + 1?", reasoning="Add.", answer="2")]

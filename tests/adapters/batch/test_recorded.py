@@ -42,6 +42,18 @@ def test_a_cell_may_hold_whole_replies_as_json(folder, name):
     assert (folder.lines[0]["answer"], folder.lines[0]["first_errors"]) == ("1077", [0, None])
 
 
+def test_a_list_as_pandas_writes_it_is_a_list_and_never_one_step(folder):
+    cells = ["['2 + 2 = 4', '4 * 3 = 13']", "['2 + 2 = 4' '4 * 3 = 13']"]
+    folder.write("\n".join(["steps", *cells])).run(program=Recorded())
+    assert folder.column("first_error") == [1, None]
+    assert "isn't JSON" in folder.lines[1]["error"]
+
+
+def test_a_blank_column_gives_way_to_the_next(folder):
+    folder.write('samples,rationale,answer\n,2 + 2 = 5,5\n"[4, 4]",,5\n').run(program=Recorded())
+    assert (folder.column("answer"), folder.column("first_error")) == (["5", "4"], [0, None])
+
+
 def test_the_threshold_is_the_users(folder):
     assert checked(folder, {"samples": ["4"] * 5}, min_confidence=0.999)[0]["hallucination"]
     with pytest.raises(ValueError, match="min_confidence"):

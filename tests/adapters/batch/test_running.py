@@ -213,3 +213,45 @@ def test_an_agent_acts_once_a_row_and_not_again_on_resuming(each_way, wrapper):
     (line,) = each_way.lines
     assert (bank.paid, summary.resumed, line["answer"]) == ([("Ann", 20)], 1, "done")
     assert line["input_history"] == "kept"
+
+
+def test_a_failure_isnt_written_under_the_programs_own_error(folder):
+    folder.write("log,id\n,1\n").run(program=dspy.Predict("log -> error"))
+    assert (folder.lines[0]["error"], folder.lines[0]["sc_error"][:11]) == (None, "BadRowError")
+
+
+def test_columns_that_would_get_one_name_are_both_kept(folder):
+    folder.write("q,a,input_a\n,1,2\n").run(program=dspy.Predict("q -> a, input_a"))
+    assert [folder.lines[0][name] for name in folder.lines[0]["sc_batch"]["renamed"].values()] == ["1", "2"]
+
+
+def test_an_empty_list_is_no_question_and_running_again_isnt_advised(folder):
+    summary = folder.write('{"question": []}\n{"question": "q"}', "in.jsonl").run()
+    assert (summary.answered, summary.failed, "Run it again" in str(summary)) == (1, 1, False)
+
+
+def test_a_list_as_pandas_writes_it_reaches_the_program_as_a_list(folder):
+    program = dspy.ChainOfThought("options: list[str] -> answer", rationale_field_type=str)
+    folder.write("options\n['x', 'y']\n").run(lm := answering("4"), program)
+    assert '["x", "y"]' in repr(lm.requests[0])
+
+
+class Labelling(dspy.Module):
+    def __init__(self):
+        self.solve = chain()
+
+    def forward(self, question, is_strict=True, depth=1):
+        return dspy.Prediction(label=self.solve(question=question).answer, given=repr((is_strict, depth)))
+
+
+def test_a_failed_rows_column_never_passes_for_an_output_that_only_forward_knows(folder):
+    folder.write('{"question": "", "label": 1.10}\n{"question": "q", "label": 2}', "in.jsonl")
+    for retry in (True, False):
+        folder.run(program=Labelling(), rows_at_once=1, retry=retry)
+        assert (folder.column("label"), folder.column("input_label")) == ([None, "4"], [1.1, 2])
+        assert '"input_label": 1.10,' in folder.out.read_text()
+
+
+def test_a_parameter_with_no_annotation_takes_the_type_of_its_default(folder):
+    folder.write("question,is_strict,depth\nq,FALSE,5\n").run(program=Labelling())
+    assert folder.column("given") == ["(False, 5)"]

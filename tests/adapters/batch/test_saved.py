@@ -41,6 +41,16 @@ def test_a_state_of_other_fields_or_of_several_stages_is_refused(tmp_path):
         load_program(path)
 
 
+def test_a_states_model_never_answers_since_its_address_is_lost(tmp_path):
+    program = chain()
+    program.set_lm(dspy.LM("openai/private", api_base="http://127.0.0.1:1/v1"))
+    program.save(path := tmp_path / "state.json")
+    with dspy.context(lm=None), pytest.raises(ValueError, match="saved with openai/private"):
+        load_program(path, allow_pickle=True)
+    with dspy.context(lm=model()):
+        assert [one.lm for one in load_program(path).predictors()] == [None]
+
+
 def test_a_pickle_needs_trust_and_keeps_the_options_that_arent_given(tmp_path):
     exactly(3, voter="majority").save(path := tmp_path / "saved", save_program=True)
     with pytest.raises(ValueError, match="--allow-pickle"):

@@ -39,6 +39,12 @@ def questions(*args, **options):
         ("in.csv", '"id", "question"\n007, "Café, or tea?"\nNA, 2; 3\n'),
         ("in.csv", "Export of 2 May, by Ann\n,\n" + TABLE),
         ("in.csv", "Question,\n\n" + TABLE),
+        ("in.csv", "Question, answer and notes\n" + TABLE),
+        ("in.csv", "Exported by,Ann\n" + TABLE),
+        ("in.csv", '"Quiz,\nof May",\n' + TABLE),
+        ("in.csv", "\ufeff" + TABLE.replace("NA,", '\ufeff"id",question\nNA,')),
+        ("in.jsonl", "".join(f"\ufeff{line}\n" for line in LINES.splitlines())),
+        ("in.json", json.dumps({"authors": [{"id": 1}], "data": ROWS})),
         ("in.csv", TABLE.replace("\n", ",,\n")),
         ("in.csv", TABLE.replace("NA,", "id,question\nNA,")),
         ("in.csv", f"```csv\n{TABLE}```\n"),
@@ -61,6 +67,26 @@ def test_a_file_of_one_column_is_never_split(folder, mark):
     content = "\n".join([" Question ", *asked, '"Say ""a, b""', 'twice"'])
     assert questions(folder, content) == [*asked, 'Say "a, b"\ntwice']
     assert "one column" in source(folder, content).contents().notes[0]
+
+
+def test_a_name_may_have_a_line_break_in_it(folder):
+    assert columns(folder, 'question,"Right\nanswer"\na,4\n') == [{"question": "a", "Right\nanswer": "4"}]
+    assert columns(folder, '"Row\nid";question\n7;a\n') == [{"Row\nid": "7", "question": "a"}]
+    with pytest.raises(ValueError, match="line 3 has 3 cells"):
+        columns(folder, 'question,"Right\nanswer"\na,4,5\n')
+
+
+def test_a_cell_under_the_header_may_hold_an_inputs_name(folder):
+    assert questions(folder, 'question,"kind, if known"\nWhy?,question\nSo.,claim\n') == ["Why?", "So."]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_byte_order_mark_outranks_the_encoding_that_is_named(folder, encoding):
+    assert columns(folder, TABLE.encode("utf-8-sig"), encoding=encoding) == ROWS
+
+
+def test_a_split_at_what_may_be_a_sentences_comma_is_said(folder):
+    assert "line 3" in source(folder, "question,gold\na,4\nIf x is 2, what is 2x?\n").contents().notes[0]
 
 
 def test_repeated_and_blank_names_lose_no_value(folder):
@@ -117,10 +143,16 @@ def test_cells_left_off_the_end_are_blank_and_that_is_said(folder):
         ("in.jsonl", LINES + "4\n", "line 3 isn't an object"),
         ("in.jsonl", '{"prompt": "a"}', "no column 'question'"),
         ("in.jsonl", '{"question": ' + "[" * 5000, "nested"),
-        ("in.json", '{"question": ' + "[" * 600 + "]" * 600 + ', "id": 1}', "nested"),
+        ("in.json", '{"question": "q", "a": ' + "[" * 600 + "]" * 600 + ', "id": 1}', "nested"),
         ("in.json", '[{"question": ' + "1" * 5000 + "}]", "isn't JSON"),
         ("in.json", '{"id": {"0": 1, "1": 2}, "question": {"0": "a", "1": "b"}}', "whole columns"),
         ("in.json", '{"question": ["a", "b"]}', "whole columns"),
+        ("in.json", '{"name": "Quiz", "question": ["a", "b"]}', "whole columns"),
+        ("in.json", json.dumps({"question": "Quiz", "items": ROWS}), "rows may be its 'items'"),
+        ("in.json", '{"columns": ["id", "question"], "data": [[1, "a"]]}', "no column 'question'"),
+        ("in.json", json.dumps({"tags": ["x"], "data": {"rows": ROWS}}), "no column 'question'"),
+        ("in.csv", "id,kind,text\n1,question,Why\n2,claim,So\n", "line 2 may be the header.*'text'"),
+        ("in.csv", "kind,text\nclaim,So\nquestion,Why\nquestion,How\n", "line 3 may be the header"),
         ("in.jsonl", '["a", "4"]\n["b", "5"]', "one list"),
         ("in.json", json.dumps(ROWS)[:-1], "isn't JSON"),
         ("in.json", json.dumps({"train": ROWS, "test": ROWS}), "several lists.*'train', 'test'"),

@@ -108,7 +108,7 @@ def test_reports_that_stopped_early_are_said_to_bias_the_replay(tmp_path):
         (b"[" * 100_000, "nested too deeply"),
         (b'{"gold": "4", "answers": ["4"]}', "neither .* It has: gold, answers"),
         (b'{"label": "4", "samples": ["4"]}', "--gold. It has: label, samples"),
-        (b'{"gold": " ", "samples": ["4"]}', 'no "gold"'),
+        (b'{"gold": " ", "samples": ["4"]}', '"gold" is blank'),
         (b'{"gold": "4", "samples": []}', "samples: List should have at least 1"),
         (b'{"gold": "4", "samples": "44"}', "samples: Input should be a valid list"),
         (b'{"gold": "4", "samples": ["4", {"text": "4"}]}', r"samples\[1\].answer: Field required"),

@@ -65,6 +65,13 @@ def test_bench_never_takes_the_models_answer_for_the_gold(server, files, capsys,
     assert "--gold" in capsys.readouterr().err
 
 
+def test_bench_names_a_blank_gold(files, capsys):
+    (files / "in.csv").write_text("samples,gold\n[4],4\n[4],\n")
+    assert batch(None, "--check") == 0
+    assert main(["bench", "out.jsonl", "--no-html"]) == 2
+    assert 'line 2: its "gold" is blank' in capsys.readouterr().err
+
+
 def test_checked_samples_go_to_bench_but_a_checked_answer_is_no_gold(files, capsys):
     (files / "in.jsonl").write_text('{"samples": ["4", "4", "5"], "answer": "5"}')
     assert batch(None, "--check", file="in.jsonl") == 0
@@ -88,6 +95,8 @@ def test_a_saved_program_keeps_its_prompt_and_takes_the_model_that_is_named(serv
     program.save("saved", save_program=True)
     assert batch(None, "--program", "state.json") == 2
     assert "saved with hosted_vllm/saved" in capsys.readouterr().err
+    assert batch(None, "--program", "saved", "--allow-pickle", "--timeout", "5") == 2
+    assert "--timeout needs --model" in capsys.readouterr().err
     for given, arguments, model in [
         (server, ["state.json"], "m"),
         (server, ["saved", "--allow-pickle"], "m"),
