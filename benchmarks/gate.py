@@ -77,9 +77,7 @@ def main() -> None:
                 own["right blocked" if right else "wrong blocked"] += not one.runs
                 if options.details and threshold == THRESHOLDS[0] and right != one.runs:
                     print(case["id"], one, json.dumps(case["gold"]))
-    print(
-        "| | Wrong calls executed | Right calls executed | Wrong calls stopped | Right calls blocked | Samples |"
-    )
+    print("| | Wrong calls run | Right calls run | Wrong calls stopped | Right calls blocked | Samples |")
     print("| --- | --- | --- | --- | --- | --- |")
     for threshold, own in counts.items():
         stopped = [

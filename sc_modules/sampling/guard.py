@@ -106,7 +106,7 @@ class Guard(BaseCallback):
                 )
             )
 
-    def _veto(self, objection: UnsupportedProgramError | None) -> None:
+    def _veto(self, objection: Exception | None) -> None:
         if objection:
             self._run.objection = objection
             raise Abandoned

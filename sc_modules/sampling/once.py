@@ -4,26 +4,35 @@ import asyncio
 from asyncio import AbstractEventLoop
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar, Token
 from typing import Any, Protocol
 
 import dspy
 from dspy.adapters.utils import _get_adapter
 
+from sc_modules.sampling.enclosure import enclosing_sample
 from sc_modules.sampling.guard import Guard, unguardable
 from sc_modules.sampling.proxies import Proxy
 from sc_modules.sampling.run import Job, Run
-from sc_modules.sampling.sampler import Sampler, enclosing_sample
+from sc_modules.sampling.sampler import Sampler
 from sc_modules.sampling.scope import Abandoned
 from sc_modules.sampling.waiting import Steps, Wait, run_async, run_blocking
 
 Completions = list[dict[str, Any]]
+
+SELF_GATED = "_sc_modules_gated"
+"""Marks a function that decides for itself whether to run."""
+_in_a_tool = ContextVar("sc_modules_in_a_tool", default=False)
 
 
 class Chair(Protocol):
     def vote(self, job: Job, loop: AbstractEventLoop | None) -> Steps[Completions]:
         """Answer one predictor call. The job's program is a plain predictor that makes the same request."""
 
-    def saw_result(self, result: object) -> None:
+    def admit(self, tool: str, arguments: dict[str, Any]) -> None:
+        """A `dspy.Tool` is about to run. An error ends the whole run instead."""
+
+    def saw_result(self, tool: str, result: object) -> None:
         """A `dspy.Tool` has returned."""
 
 
@@ -98,6 +107,7 @@ class _Watch(Guard):
         super().__init__(run)
         self._chair = chair
         self._contexts: dict[str, AbstractContextManager[None]] = {}
+        self._tools: dict[str, tuple[str, Token[bool]]] = {}
 
     def on_module_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
         self._veto(unguardable(instance, "The program"))
@@ -114,10 +124,19 @@ class _Watch(Guard):
     def on_tool_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
         if self._run.done:
             raise Abandoned
+        # What a tool does is part of the call that was admitted.
+        if not (_in_a_tool.get() or hasattr(instance.func, SELF_GATED)):
+            try:
+                self._chair.admit(instance.name, inputs["kwargs"])
+            except Exception as error:
+                self._veto(error)
+        self._tools[call_id] = instance.name, _in_a_tool.set(True)
 
     def on_tool_end(self, call_id: str, outputs: Any, exception: BaseException | None = None) -> None:
+        name, token = self._tools.pop(call_id)
+        _in_a_tool.reset(token)
         if exception is None:
-            self._chair.saw_result(outputs)
+            self._chair.saw_result(name, outputs)
 
     def on_lm_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
         self._run.raw_calls += 1

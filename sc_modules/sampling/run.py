@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import dspy
 
-from sc_modules.errors import UnsupportedProgramError
 from sc_modules.sampling.batching import Cohort
 from sc_modules.sampling.resumption import Resumption
 from sc_modules.sampling.scope import Scope
@@ -48,7 +47,7 @@ class Run:
     done: bool = False
     late: bool = False
     """Whether time ran out first."""
-    objection: UnsupportedProgramError | None = None
+    objection: Exception | None = None
     """Why the whole program must be refused, if this run showed it."""
     trace: list[tuple[Any, dict[str, Any], dspy.Prediction]] = field(default_factory=list)
 

@@ -14,10 +14,11 @@ from dspy.adapters.utils import _get_adapter
 
 from sc_modules.core.policy import StopReason
 from sc_modules.core.report import Cost
-from sc_modules.errors import TokenCapError, UnsupportedProgramError
+from sc_modules.errors import TokenCapError
 from sc_modules.sampling import logs
 from sc_modules.sampling.batching import FIRST_PATIENCE, Cohort
 from sc_modules.sampling.courier import Courier
+from sc_modules.sampling.enclosure import Enclosure, enclosing_sample, enclosure
 from sc_modules.sampling.exchange import Exchange
 from sc_modules.sampling.guard import Guard, is_single_predictor, unvaried
 from sc_modules.sampling.metering import Meter
@@ -27,9 +28,7 @@ from sc_modules.sampling.resumption import Resumption
 from sc_modules.sampling.run import Job, Run
 from sc_modules.sampling.scope import Abandoned, Scope
 from sc_modules.sampling.slots import Slots
-from sc_modules.sampling.waiting import Steps, Wait
-
-_ENCLOSING = "sc_modules_sample"
+from sc_modules.sampling.waiting import Steps, Wait, running_loop
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,7 @@ class Sampler:
         """Continuations, and the runs of a judge or a second view."""
         self._started, self._waves = time.monotonic(), 0
         self._warned: dict[str, object] = {}
-        self.enclosing: Run | None
-        self.enclosing, outer = dspy.settings.get(_ENCLOSING) or (None, None)
+        self.enclosing, outer = enclosure()
         seconds = [limits.seconds, outer.scope.seconds_left if outer and not enclosing_sample() else None]
         self.scope = Scope(
             outer and outer.scope, min((one for one in seconds if one is not None), default=None)
@@ -84,6 +82,7 @@ class Sampler:
     def open(self, held: ExitStack, loop: AbstractEventLoop | None) -> Steps[None]:
         """Begin the call. Closing `held` cancels whatever still runs."""
         held.callback(self.scope.cancel)
+        self.scope.blocks_a_loop |= not loop and bool(running_loop())
         if outer := self.enclosing:
             outer.leave_cohort()
             outer.calls += 1
@@ -102,7 +101,7 @@ class Sampler:
 
     def around(self, run: Run) -> dict[str, Any]:
         """The DSPy settings that tell a vote which run it is inside."""
-        return {logs.SETTING: self._warned, _ENCLOSING: (run, self._exchange.courier)}
+        return {logs.SETTING: self._warned, **Enclosure(run, self._exchange.courier).settings}
 
     def draw(self, size: int, loop: AbstractEventLoop | None) -> Steps[None]:
         """Add a whole wave to `runs`: taking whichever samples finish first would favour short answers."""
@@ -228,24 +227,6 @@ class Sampler:
             "callbacks": callbacks if is_single_predictor(run.job.program) else [*callbacks, Guard(run)],
             **self.around(run),
         }
-
-
-def metered(scope: Scope, meter: Meter) -> dict[str, Any]:
-    """DSPy settings under which every vote counts on this meter, and ends with this scope."""
-    return {_ENCLOSING: (None, Courier(scope, meter, ()))}
-
-
-def enclosing_sample() -> Run | None:
-    """The sample that this code runs in, if it is one of several."""
-    run: Run | None = (dspy.settings.get(_ENCLOSING) or [None])[0]
-    return run if run and not run.is_single else None
-
-
-def leave_sample(objection: UnsupportedProgramError) -> None:
-    """Ends the enclosing sample, if there is one, before it does what must be done only once."""
-    if run := enclosing_sample():
-        run.objection = objection
-        raise Abandoned
 
 
 def _in_rollout(lms: Sequence[dspy.BaseLM], job: Job) -> Sequence[dspy.BaseLM]:

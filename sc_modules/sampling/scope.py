@@ -25,6 +25,8 @@ class Scope:
     def __init__(self, parent: "Scope | None", seconds: float | None) -> None:
         self._deadline = None if seconds is None else time.monotonic() + seconds
         self.cancelled = Event()
+        self.blocks_a_loop: bool = bool(parent and parent.blocks_a_loop)
+        """Whether a blocking caller waits for it on an event loop's own thread."""
         self._futures: list[Future[Any]] = []
         self._tasks: list[asyncio.Task[Any]] = []
         if parent:

@@ -57,13 +57,20 @@ class _ScoreTaker(AsyncHTTPHandler):
         response: httpx.Response = await self._pool.post(*arguments, **options)
         # LiteLLM reports a malformed reply.
         with suppress(AttributeError, KeyError, TypeError, ValueError):
-            body = response.json()
+            body = response.json(object_hook=_lean)
             self.logprobs = [choice.pop("logprobs", None) for choice in body["choices"]]
             response.json = lambda **_: body  # type: ignore[method-assign]
         return response
 
     def __del__(self) -> None:
         """The pool isn't ours to close."""
+
+
+def _lean(fields: dict[str, Any]) -> dict[str, Any]:
+    """Drop a token's lists as it is read: a long trace's would keep the garbage collector busy."""
+    if "logprob" in fields and not fields.get("top_logprobs"):
+        return {"logprob": fields["logprob"]}
+    return fields
 
 
 class _Unheard(Logging):

@@ -26,7 +26,7 @@ class Slots:
             self._grant()
         held.callback(self._release, claim)
         # Blocking a running loop would stall the very tasks that hold the slots.
-        if not claim.done() and (loop or not running_loop()):
+        if not claim.done() and (loop or not running_loop()) and not scope.blocks_a_loop:
             yield from scope.result(claim)
 
     def _release(self, claim: Future[None]) -> None:

@@ -53,7 +53,7 @@ def turn_of(request):
 
 
 def by_turn(*turns, **options):
-    """Each turn is a list of replies, given in rotation. A reply is a call, a list of calls or a script line."""
+    """Each turn lists replies, given in rotation. A reply is a call, a list of calls or a script line."""
     replies = [cycle(turn) for turn in turns]
 
     def reply(request):

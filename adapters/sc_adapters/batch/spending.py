@@ -11,8 +11,8 @@ from dspy.lm15 import Response
 from dspy.utils.callback import BaseCallback
 
 from sc_modules.core.report import Cost
+from sc_modules.sampling.enclosure import metered
 from sc_modules.sampling.metering import Meter
-from sc_modules.sampling.sampler import metered
 from sc_modules.sampling.scope import Scope
 
 

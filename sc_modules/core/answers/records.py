@@ -21,6 +21,13 @@ def plain(value: Any) -> object:
     return converter() if converter else value
 
 
+def containers_copied(value: Any) -> Any:
+    """Lists and dicts only: anything else may be a lock or a connection."""
+    if type(value) is dict:
+        return {name: containers_copied(item) for name, item in value.items()}
+    return [containers_copied(item) for item in value] if type(value) is list else value
+
+
 def exact_key(value: object) -> Hashable:
     """Equal only for equal values, and hashable even if they aren't."""
     kind, value = type(value).__qualname__, plain(value)

@@ -1,7 +1,7 @@
 """Decide whether a tool call may run.
 
 A `Turn` counts the calls that samples propose, under a `Gate`'s rules, and gives a `Decision` on each call of
-the winning sample. A `Trail` keeps an agent's decisions, so that a blocked call can't pass by being retried.
+the winning sample. A `Trail` keeps an agent's decisions, so that a stopped call can't pass by being retried.
 """
 
 from sc_modules.core.gating.approval import Approver, Rejection, answered, next_question, unanswered

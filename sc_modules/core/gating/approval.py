@@ -37,7 +37,7 @@ def answered(decisions: Sequence[Decision], answer: object, tools: Collection[st
     if answer is True or answer == asked.call:
         return _settled(decisions, outcome="approved")
     if isinstance(answer, ToolCall):
-        if answer.name not in tools:
+        if answer.name not in {*tools, *(one.call.name for one in asked.candidates)}:
             return unanswered(decisions, f"named a tool that isn't on offer, {one_line(answer.name, 60)}")
         return _settled(decisions, outcome="edited", edit=answer)
     if answer is False or answer is None or isinstance(answer, Rejection):

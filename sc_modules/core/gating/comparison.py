@@ -46,13 +46,3 @@ def disputed(rivals: Iterable[Gist]) -> list[str]:
     values = [gist.values for gist in rivals]
     differing = frozenset().union(*values) - frozenset.intersection(*values) if values else frozenset()
     return sorted({name_of(place) for place, _ in differing})
-
-
-def is_another_try(call: Gist, earlier: Iterable[Gist]) -> bool:
-    """Whether it keeps what the earlier calls to its tool agreed on, or a value that they fought over."""
-    if not (rivals := [gist for gist in earlier if gist.tool == call.tool]):
-        return False
-    contested = disputed(rivals)
-    return set(disputed([call, *rivals])) <= set(contested) or any(
-        call.argument(name) == rival.argument(name) for name in contested for rival in rivals
-    )

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from sc_modules.core.answers.records import containers_copied
 from sc_modules.core.calibration import Guarantee
 from sc_modules.core.text import as_text, one_line
 
@@ -19,6 +20,9 @@ class ToolCall(BaseModel, frozen=True, extra="forbid"):
     def __str__(self) -> str:
         given = (f"{name}={_shown(value)}" for name, value in self.arguments.items())
         return one_line(f"{self.name}({', '.join(given)})", 400)
+
+    def detached(self) -> "ToolCall":
+        return ToolCall(name=self.name, arguments=containers_copied(self.arguments))
 
 
 class Candidate(BaseModel, frozen=True):
@@ -53,7 +57,7 @@ class Decision(BaseModel, frozen=True):
     retries: tuple[int, ...] = ()
     """The earlier turns whose votes were counted too, since nothing has been learned after them."""
     resolves: tuple[int, ...] = ()
-    """The positions in the trail of the blocked calls that this is another try at."""
+    """The positions in the trail of the stopped calls that this one makes good, if it runs."""
     evidence: int = 0
     """How many distinct results and messages the agent had seen."""
     read_only: bool = False
@@ -65,6 +69,17 @@ class Decision(BaseModel, frozen=True):
     @property
     def runs(self) -> bool:
         return self.outcome in _RUNS
+
+    @property
+    def is_action(self) -> bool:
+        """Whether the call could change anything."""
+        return not (self.read_only or self.is_answer)
+
+    def detached(self) -> "Decision":
+        """A copy through which the call that runs can't be changed, and which the tool can't change."""
+        candidates = tuple(Candidate(call=one.call.detached(), votes=one.votes) for one in self.candidates)
+        calls = {"call": self.call.detached(), "edit": self.edit and self.edit.detached()}
+        return self.model_copy(update=calls | {"candidates": candidates})
 
     @property
     def final_call(self) -> ToolCall:

@@ -1,7 +1,7 @@
 """What a gate asks of each tool's calls."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from typing import Annotated
 
@@ -62,6 +62,17 @@ class Gate:
 
     def is_read_only(self, tool: str) -> bool:
         return self.rule(tool).read_only or not self.blocks
+
+    def within(self, outer: "Gate") -> "Gate":
+        """What a gate inside another asks: all that either has been told to."""
+        rules = dict(self.rules)
+        for name, theirs in outer.rules.items():
+            stricter = max(self.threshold(name), outer.threshold(name))
+            read_only = theirs.read_only and self.rule(name).read_only
+            rules[name] = self.rule(name).model_copy(
+                update={"min_confidence": stricter, "read_only": read_only}
+            )
+        return replace(self, rules=rules, min_confidence=max(self.min_confidence, outer.min_confidence))
 
     def out_of_reach(self) -> str | None:
         """A warning, if even `max_samples` agreeing samples can't meet one of the thresholds."""

@@ -9,6 +9,20 @@ from sc_modules.core.odds import logit
 from sc_modules.core.report import Cost, Report
 from sc_modules.core.text import one_line
 
+UNDOUBTED = Report(
+    confidence=0.98,
+    min_confidence=0,
+    hallucination=False,
+    votes=(),
+    agreement={},
+    not_voted=(),
+    samples=(),
+    returned=None,
+    stopped="settled",
+    cost=Cost(),
+)
+"""Stands for a run in which no model has yet had a say."""
+
 
 def run_report(
     last: Report, others: Sequence[Report], trail: Trail, faults: Sequence[str], threshold: float, cost: Cost
@@ -38,7 +52,7 @@ def run_report(
     revisions = {
         "confidence": confidence,
         "min_confidence": threshold,
-        "hallucination": bool(doubts),
+        "hallucination": bool(doubts) or confidence < threshold,
         "reasons": reasons,
         "guarantee": None,
         "cost": cost,

@@ -1,7 +1,7 @@
 """Choose how to sample: the whole program many times or, if it can act, once."""
 
 from asyncio import AbstractEventLoop
-from weakref import WeakSet
+from weakref import WeakValueDictionary
 
 import dspy
 
@@ -17,11 +17,11 @@ from sc_modules.programs.checks import check_agent_options, check_outputs
 from sc_modules.programs.options import Options
 from sc_modules.programs.outputs import Outputs
 from sc_modules.sampling import Job, Slots
+from sc_modules.sampling.enclosure import leave_sample
 from sc_modules.sampling.guard import ToolsFoundError, holds_tools
-from sc_modules.sampling.sampler import leave_sample
 from sc_modules.sampling.waiting import Steps
 
-_seen_acting: WeakSet[dspy.Module] = WeakSet()
+_seen_acting = WeakValueDictionary[int, dspy.Module]()
 """Programs that build an agent as they run, so that only their first call starts by sampling them."""
 
 
@@ -41,11 +41,11 @@ class AgentCall(Call):
 
     def _conclude(self) -> Steps[dspy.Prediction]:
         program = self._job.program
-        if not (self._gating or program in _seen_acting or holds_tools(program)):
+        if not (self._gating or id(program) in _seen_acting or holds_tools(program)):
             try:
                 return (yield from super()._conclude())
             except ToolsFoundError:
-                _seen_acting.add(program)
+                _seen_acting[id(program)] = program
         leave_sample(ToolsFoundError())
         check_agent_options(self._options)
         gate, hooks = self._gating or (gate_for(self._options, blocks=False), Hooks())

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import dspy
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from sc_modules.core.answers import abstention
 from sc_modules.core.gating import Gate, ToolCall, Trail
@@ -16,10 +17,12 @@ from sc_modules.core.poll import Poll
 from sc_modules.core.report import Report
 from sc_modules.core.review import Review
 from sc_modules.core.text import as_text
+from sc_modules.programs.agents.schemas import schema_of
 from sc_modules.programs.failures import commonest_error, is_hopeless, raise_misconfiguration
 from sc_modules.programs.givens import givens
 from sc_modules.programs.options import Options
 from sc_modules.programs.outputs import Outputs
+from sc_modules.programs.rationales import is_rationale
 from sc_modules.programs.reading import bare_sample
 from sc_modules.sampling import Job, Limits, Run, Sampler, Slots
 from sc_modules.sampling.guard import call_fields
@@ -29,19 +32,20 @@ from sc_modules.sampling.waiting import Steps
 Call = dspy.ToolCalls.ToolCall
 
 SUBMIT = "submit"
+_FORCED = {"type": "function", "function": {"name": SUBMIT}}
 
 
 class Choice:
     def __init__(self, job: Job, options: Options, slots: Slots, gate: Gate, trail: Trail) -> None:
         predictor: Any = job.program
         (self.field,) = call_fields(predictor.signature)
-        self.react: Any = _calling_react()
+        self.react: Any = calling_react()
         """The `dspy.ReAct` whose turn this is. None for an agent of the user's own."""
         self._options = options
-        self._must_submit = bool(self.react and predictor.config.get("tool_choice"))
+        self._must_submit = bool(self.react) and predictor.config.get("tool_choice") == _FORCED
         self.sampler = Sampler(job, Limits(slots), temperature=options.temperature, lms=options.lms or ())
         offered = {name: tools for name, value in job.inputs.items() if (tools := _tools_in(value))}
-        schemas = {t.name: t.as_function_tool().parameters for tools in offered.values() for t in tools}
+        schemas = {t.name: schema_of(t) for tools in offered.values() for t in tools}
         gate.check_arguments(schemas)
         read = [value for name, value in job.inputs.items() if name not in offered and name != "turn_budget"]
         answering: Any = self.react or predictor
@@ -104,9 +108,16 @@ class Choice:
         if run.error:
             return Proposal((), bare_sample(run))
         outputs, calls = Outputs(run, self._options.rationale), self.calls(run)
+        named, thoughts = self._options.rationale, [outputs.rationale.text]
         if submit := self.submit(calls):
             declared = self.react.signature.output_fields
-            answer = {name: submit.args.get(name) for name in declared}
+            given = {
+                name: _typed(submit.args.get(name), field.annotation) for name, field in declared.items()
+            }
+            answer = {
+                n: one for n, one in given.items() if not is_rationale(n, one, self.react, named)
+            } or given
+            thoughts += [as_text(one) for name, one in given.items() if name not in answer and one]
         else:
             names = [name for name in outputs.values if name != self.field and not outputs.is_rationale(name)]
             answer = {name: outputs.values[name] for name in names if outputs.values[name] is not None}
@@ -115,17 +126,25 @@ class Choice:
         sample = replace(
             bare_sample(run),
             answer=answer,
-            rationale=outputs.rationale.text,
+            rationale="\n\n".join(filter(None, thoughts)) or None,
             failure=abstention(answer) if answer else None,
         )
         return Proposal([as_tool_call(one) for one in calls if one is not submit], sample)
+
+
+def _typed(value: object, kind: Any) -> object:
+    """As `submit` will read it. If it can't, the agent is told so, and tries again."""
+    try:
+        return value if kind is str else TypeAdapter(kind).validate_python(value)
+    except (ValidationError, PydanticUserError):
+        return value
 
 
 def as_tool_call(call: Call) -> ToolCall:
     return ToolCall(name=call.name, arguments=call.args)
 
 
-def _calling_react() -> dspy.ReAct | None:
+def calling_react() -> dspy.ReAct | None:
     agent, predictor = [None, None, *(dspy.settings.caller_modules or ())][-2:]
     return agent if isinstance(agent, dspy.ReAct) and agent.react is predictor else None
 

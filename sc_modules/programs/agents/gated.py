@@ -11,14 +11,15 @@ from typing import Any, TypeVar, cast
 
 import dspy
 
-from sc_modules import telemetry
-from sc_modules.core.gating import Approver, Candidate, Decision, ToolCall
+from sc_modules.core.gating import Approver, Decision, Gate, ToolCall
+from sc_modules.core.gating.answers import on_acting
 from sc_modules.core.report import Report
-from sc_modules.core.text import one_line
 from sc_modules.errors import BlockedCallError
 from sc_modules.programs.agents.hooks import DEFAULT_APPROVE_SECONDS, Hooks
+from sc_modules.programs.agents.keeping import Books
+from sc_modules.sampling.enclosure import leave_sample
 from sc_modules.sampling.guard import ToolsFoundError
-from sc_modules.sampling.sampler import leave_sample
+from sc_modules.sampling.once import SELF_GATED
 from sc_modules.sampling.scope import Scope
 from sc_modules.sampling.waiting import Steps, run_async, run_blocking
 
@@ -63,6 +64,7 @@ def gated(
 
     is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
     wrapper = awaiting if is_async else blocking
+    setattr(wrapper, SELF_GATED, True)
     return cast(F, tool.model_copy(update={"func": wrapper}) if isinstance(tool, dspy.Tool) else wrapper)
 
 
@@ -83,9 +85,13 @@ class _Check:
         question = self._decision(ToolCall(name=self.name, arguments=dict(bound.arguments)))
         with ExitStack() as held:
             held.callback(scope.cancel)
-            (decision,) = yield from self.hooks.settle([question], [self.name], scope, loop)
-            telemetry.record_decision(decision, [self.name])
-            yield from self.hooks.tell(decision, scope, loop)
+            # Outside an agent's run, the books are this call's alone.
+            books = Books.current() or Books(Gate(), self.hooks)
+            try:
+                (decision,) = yield from books.decide([question], [self.name], scope, loop, self.hooks)
+            except Exception as error:
+                books.note_fault(error)
+                raise
         if not decision.runs:
             raise BlockedCallError(
                 f"The call to {self.name} was {decision.outcome}. {decision.reason}", decision
@@ -100,32 +106,8 @@ class _Check:
 
     def _decision(self, call: ToolCall) -> Decision:
         reports = _reports(self.on() if callable(self.on) else self.on)
-
-        def is_flagged(one: Report) -> bool:
-            return one.hallucination if self.min_confidence is None else one.confidence < self.min_confidence
-
-        report = min(reports, key=lambda one: (not is_flagged(one), one.confidence))
-        threshold = report.min_confidence if self.min_confidence is None else self.min_confidence
-        answers = ", ".join(
-            f"{one_line(', '.join(vote.answer.values()), 80)} ({len(vote.samples)})"
-            for vote in report.votes[:4]
-        )
-        why = (
-            f"It rests on a result with a confidence of {report.confidence:.2f}, which is below "
-            f"min_confidence={threshold:g}. The votes of {len(report.samples)} samples: {answers or 'none'}."
-        )
-        votes = len(report.votes[0].samples) if report.votes else 0
-        return Decision(
-            call=call,
-            outcome="pending" if is_flagged(report) else "allowed",
-            confidence=report.confidence,
-            min_confidence=threshold,
-            flagged=is_flagged(report),
-            reason=why * is_flagged(report),
-            candidates=(Candidate(call=call, votes=votes),),
-            votes=votes,
-            samples=len(report.samples),
-        )
+        decisions = (on_acting(call, report, self.min_confidence) for report in reports)
+        return min(decisions, key=lambda one: (not one.flagged, one.confidence))
 
 
 def _reports(on: object) -> list[Report]:

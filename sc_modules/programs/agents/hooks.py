@@ -2,7 +2,7 @@
 
 import inspect
 import logging
-import time
+import math
 from asyncio import AbstractEventLoop
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, InvalidStateError
@@ -56,10 +56,15 @@ class Hooks:
             if not self.approve:
                 decisions = unanswered(decisions)
                 continue
+            seconds = min(
+                self.approve_seconds, math.inf if scope.seconds_left is None else scope.seconds_left
+            )
             try:
-                answer = yield from self._ask(question, Scope(scope, None), loop, context or copy_context())
+                answer = yield from self._ask(
+                    question, Scope(scope, seconds), loop, context or copy_context()
+                )
             except _LateError:
-                decisions = unanswered(decisions, f"gave no answer within {self.approve_seconds:g} s")
+                decisions = unanswered(decisions, f"gave no answer within {seconds:.3g} s")
             except Exception as error:
                 logger.exception("The approver failed, so the call is blocked.")
                 decisions = unanswered(decisions, f"failed ({type(error).__name__})")
@@ -73,37 +78,38 @@ class Hooks:
         """Before the call runs, so that one which can't be recorded doesn't."""
         if self.on_decision:
             context = (context or copy_context()).copy()
-            result = context.run(self.on_decision, decision.model_copy(deep=True))
+            result = context.run(self.on_decision, decision.detached())
             if inspect.isawaitable(result):
                 yield from _outcome(context.run(scope.in_task, lambda: result, loop), scope, None)
 
     def _ask(
         self, question: Decision, scope: Scope, loop: AbstractEventLoop | None, context: Context
     ) -> Steps[object]:
-        deadline, reply = time.monotonic() + self.approve_seconds, scope.watch(Future[Any]())
+        reply = scope.watch(Future[Any]())
 
         def ask() -> None:
             assert self.approve
             with suppress(InvalidStateError):
                 try:
-                    reply.set_result(self.approve(question.model_copy(deep=True)))
+                    reply.set_result(self.approve(question.detached()))
                 except BaseException as error:
                     reply.set_exception(error)
 
         # A daemon, so that an approver who never answers can't keep Python from exiting.
         Thread(target=context.copy().run, args=(ask,), name="sc-modules-approver", daemon=True).start()
         try:
-            answer = yield from _outcome(reply, scope, deadline)
+            answer = yield from _outcome(reply, scope, scope.seconds_left)
             if inspect.isawaitable(answer):
                 task = context.copy().run(scope.in_task, lambda: answer, loop)
-                return (yield from _outcome(task, scope, deadline))
+                return (yield from _outcome(task, scope, scope.seconds_left))
             return answer
         finally:
             scope.cancel()
 
 
-def announce(decision: Decision, tools: Collection[str]) -> None:
-    if decision.outcome == "blocked":
+def announce(decision: Decision, tools: Collection[str], *, is_explained: bool = False) -> None:
+    """A gated function's error explains itself, and a gate's options are no remedy for it."""
+    if decision.outcome == "blocked" and not is_explained:
         logger.warning("%s", advice(decision))
     telemetry.record_decision(decision, tools)
 
@@ -112,8 +118,8 @@ class _LateError(Exception):
     pass
 
 
-def _outcome(future: Future[Any], scope: Scope, deadline: float | None) -> Steps[Any]:
-    yield Wait(future, None if deadline is None else max(0, deadline - time.monotonic()))
+def _outcome(future: Future[Any], scope: Scope, seconds: float | None) -> Steps[Any]:
+    yield Wait(future, seconds)
     if scope.cancelled.is_set():
         raise Abandoned
     if not future.done():

@@ -44,7 +44,7 @@ class Withheld:
         self._trace = dspy.settings.trace
 
     def amend(self) -> None:
-        """Once the agent has acted, put the stopped calls in its history, each with the reason as its result."""
+        """Once the agent has acted, put the stopped calls in its history, with the reasons as results."""
         # An optimizer must not learn from a turn that the gate changed.
         for step in list(self._trace or ()):
             if any(value is self.handed for value in step[2].values()):
@@ -80,6 +80,8 @@ def _refusal(call: Call, decision: Decision) -> ToolCallResults.ToolCallResult:
 
 
 def _noting_edit(result: Any, decision: Decision) -> Any:
-    if not (decision.edit and isinstance(result.value, str)):
+    if not decision.edit:
         return result
-    return result.model_copy(update={"value": f"{observation(decision)}\n{result.value}"})
+    note, value = observation(decision), result.value
+    noted = f"{note}\n{value}" if isinstance(value, str) else {"note": note, "result": value}
+    return result.model_copy(update={"value": noted})

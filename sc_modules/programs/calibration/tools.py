@@ -50,8 +50,8 @@ def calibrate_gate(
     unmet = [f"{name} ({one.wrong} of {one.calls} wrong)" for name, one in tools.items() if not one.guarantee]
     needed = fewest_examples(risk, delta)
     message = (
-        f"These examples don't show that risk={risk:g} can be met for {', '.join(unmet)}, whose calls now run "
-        f"only if approved. A tool needs at least {needed} unanimous calls, with none wrong."
+        f"These examples don't show that risk={risk:g} can be met for {', '.join(unmet)}, whose calls now "
+        f"run only if approved. A tool needs at least {needed} unanimous calls, with none wrong."
     )
     if len(unmet) == len(tools):
         no_calls = "No example led to a call that isn't read-only, so there is nothing to calibrate."
@@ -67,7 +67,7 @@ class _Reached(BaseException):
 
 def _first_action(gate: ToolGate, example: dspy.Example) -> Decision | None:
     def stop(decision: Decision) -> None:
-        if not (decision.read_only or decision.is_answer):
+        if decision.is_action:
             raise _Reached(decision)
 
     gating = replace(gate.gate, min_samples=gate.gate.max_samples), Hooks(on_decision=stop, is_dry_run=True)

@@ -2,6 +2,8 @@
 
 import asyncio
 import inspect
+import threading
+from dataclasses import dataclass
 
 import dspy
 import pytest
@@ -47,7 +49,15 @@ def refining(agent):
     return dspy.Refine(agent, N=1, reward_fn=lambda *_: 1.0, threshold=0.5)
 
 
+def in_a_dspy_thread(agent):
+    def forward(self, question):
+        return dspy.Parallel(2, disable_progress_bar=True)([(self.agent, {"question": question})])[0]
+
+    return program(forward, agent=SelfConsistent(agent))
+
+
 WAYS = [
+    in_a_dspy_thread,
     lambda agent: agent,
     holding,
     with_own_adapter,
@@ -248,3 +258,96 @@ def test_a_gated_function_inside_a_wrapped_program_runs_once(call, bank):
 
     result = call(SelfConsistent(program(forward, solve=exactly(5))), ScriptedLM([says("20")]))
     assert (bank.paid, result.hallucination) == ([("Ann", 20)], False)
+
+
+def paying_directly(tool):
+    def forward(self, question):
+        result = self.solve(question=question)
+        self.tool(to="Ann", amount=float(result.answer))
+        return result
+
+    return program(forward, solve=chain(), tool=tool)
+
+
+def test_a_tool_that_the_program_calls_itself_is_gated_on_the_votes_before_it(call, bank):
+    gate = ToolGate(paying_directly(dspy.Tool(bank.pay)))
+    with pytest.raises(BlockedCallError, match="pay was not run"):
+        call(gate, answering("20", "30"))
+    assert outcomes(call(gate, answering("20"))) == ["allowed"]
+    assert bank.paid == [("Ann", 20)]
+
+
+def test_of_gates_inside_each_other_the_stricter_rule_holds(bank):
+    asked = []
+    inner = ToolGate(bank.agent(), tools={"search": ToolRule(read_only=True)})
+    outer = ToolGate(inner, tools={"pay": ToolRule(min_confidence=1)}, approve=asked.append)
+    result = ask(outer, by_turn([search("a"), search("b")], [pay()]))
+    assert (outcomes(result), len(asked), bank.paid) == (["allowed", "rejected"], 1, [])
+
+
+def test_a_gated_function_inside_a_gated_agent_is_on_its_trail(bank):
+    def full(decision):
+        raise OSError("disk full")
+
+    result = ask(ToolGate(dspy.ReAct("question -> answer", [gated(bank.pay, on=UNSURE)])), by_turn([pay()]))
+    assert (outcomes(result), result.hallucination) == (["allowed", "blocked"], True)
+    with pytest.raises(OSError, match="disk full"):
+        ask(
+            ToolGate(dspy.ReAct("question -> answer", [gated(bank.pay, on=SURE, on_decision=full)])),
+            by_turn([pay()]),
+        )
+    assert bank.paid == []
+
+
+def test_a_gated_function_takes_an_argument_that_cant_be_copied():
+    lock = threading.Lock()
+    assert gated(lambda held: held, on=UNSURE, approve=lambda one: True, on_decision=str)(lock) is lock
+
+
+def test_an_agents_own_answer_is_no_evidence_for_its_second_attempt(bank):
+    def forward(self, question):
+        with dspy.context(lm=by_turn([pay(20), pay(200)], [submit("I couldn't.")])):
+            self.agent(question=question)
+        return self.agent(question=question)
+
+    ask(ToolGate(program(forward, agent=bank.agent())), by_turn([pay(20)]))
+    assert bank.paid == []
+
+
+def test_the_notice_of_a_block_ends_when_the_call_has_run(bank):
+    def forward(self, question):
+        for lm in lms:
+            for one in self.choose(question=question, tools=self.tools, lm=lm).tool_calls.tool_calls:
+                next(tool for tool in self.tools if tool.name == one.name)(**one.args)
+        return {}
+
+    turns = [[choosing(pay(1)), choosing(pay(2))], [choosing(search())], [choosing(pay(1))], [choosing()]]
+    lms = [ScriptedLM(turn) for turn in turns]
+    ask(ToolGate(program(forward, choose=own_agent(bank).choose, tools=own_agent(bank).tools)), None)
+    assert bank.paid == [("Ann", 1)]
+    assert ["was blocked" in prompt_of(lm.requests[0]) for lm in lms] == [False, True, True, False]
+
+
+def test_blocking_sub_agents_on_an_event_loop_dont_wait_for_its_own_tasks_slots(bank):
+    def delegate(task: str) -> str:
+        """Hand over."""
+        with dspy.context(lm=by_turn()):
+            return bank.agent()(question=task).answer
+
+    async def main():
+        return await asyncio.gather(*(gate.acall(question="q") for _ in range(4)))
+
+    gate = ToolGate(dspy.ReAct("question -> answer", [delegate]), max_concurrency=2, max_seconds=30)
+    with dspy.context(lm=by_turn([("delegate", {"task": "t"})])):
+        assert [result.hallucination for result in asyncio.run(main())] == [False] * 4
+
+
+def test_a_program_need_not_be_hashable():
+    @dataclass
+    class Solver(dspy.Module):
+        solve: dspy.Module
+
+        def forward(self, question):
+            return self.solve(question=question)
+
+    assert ask(SelfConsistent(Solver(chain())), answering("4")).answer == "4"

@@ -123,3 +123,38 @@ def test_an_approver_that_asks_a_model_has_no_part_in_the_run(bank):
     policy = ScriptedLM([{"ok": True}])
     result = ask(ToolGate(bank.agent(), approve=approve), by_turn(SPLIT))
     assert (len(policy.requests), outcomes(result), result.hallucination) == (1, ["approved"], False)
+
+
+@pytest.mark.parametrize("retry", [pay(20, memo="again"), pay(200), pay(5, "Bob")])
+def test_after_a_rejection_every_call_to_the_tool_is_put_to_the_approver(bank, retry):
+    result = ask(ToolGate(bank.agent(), approve=lambda one: False), by_turn(SPLIT, [search()], [retry]))
+    assert (bank.paid, outcomes(result), result.hallucination) == (
+        [],
+        ["rejected", "allowed", "rejected"],
+        True,
+    )
+
+
+def test_a_yes_lifts_a_rejection_for_all_but_the_rejected_call(bank):
+    gate = ToolGate(bank.agent(), approve=lambda one: one.call.arguments["amount"] != 20)
+    result = ask(gate, by_turn(SPLIT, [pay(200)], [pay(5, "Bob")], [pay(20)]))
+    assert outcomes(result) == ["rejected", "approved", "allowed", "rejected"]
+
+
+def test_the_agent_is_told_of_an_edit_whatever_the_tool_returns():
+    def pay_back(to: str, amount: float) -> dict:
+        """Refund."""
+        return {"sent": amount}
+
+    lm = by_turn([("pay_back", {"to": "Ann", "amount": amount}) for amount in (1, 2)])
+    edit = ToolCall(name="pay_back", arguments={"to": "Ann", "amount": 3})
+    ask(ToolGate(dspy.ReAct("question -> answer", [pay_back]), approve=lambda one: edit), lm)
+    assert "An approver changed this call" in prompt_of(lm.requests[-1])
+
+
+def test_an_approval_after_the_runs_time_is_up_runs_nothing(bank):
+    released = threading.Event()
+    with pytest.raises(TimeoutError):
+        ask(ToolGate(bank.agent(), approve=lambda one: released.wait(60), max_seconds=0.5), by_turn(SPLIT))
+    released.set()
+    assert bank.paid == []

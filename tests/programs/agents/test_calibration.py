@@ -97,3 +97,17 @@ def test_the_threshold_stops_where_the_errors_start():
     thresholds = tool_thresholds(calls)
     assert thresholds["pay"].min_confidence == pytest.approx(5.6 / 7.6, abs=1e-5)
     assert (thresholds["pay"].guarantee.passed, thresholds["rm"].min_confidence) == (65, 1)
+
+
+def test_calibrating_stops_before_a_tool_that_the_program_calls_itself():
+    def forward(self, question):
+        return self.tool(to="Ann", amount=int(self.read(question=question).answer))
+
+    bank = Bank()
+    whole = program(forward, read=dspy.Predict("question -> answer"), tool=dspy.Tool(bank.pay))
+    with (
+        dspy.context(lm=ScriptedLM([{"answer": "-1"}])),
+        pytest.raises(CalibrationError, match="8 of 8 wrong"),
+    ):
+        calibrate(ToolGate(whole), EXAMPLES[:8], is_right, **OPTIONS)
+    assert bank.paid == []

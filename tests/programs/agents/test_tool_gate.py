@@ -3,6 +3,7 @@ import threading
 
 import dspy
 import pytest
+from pydantic import BaseModel, Field
 
 from sc_modules import Report, ToolGate, ToolRule, UnsupportedProgramError
 from sc_modules.testing import Reply, ScriptedLM, calling
@@ -327,3 +328,55 @@ def test_a_threshold_out_of_reach_gets_a_warning(bank):
 def test_an_output_with_one_of_our_names_is_refused_before_any_tool_runs(bank):
     with pytest.raises(UnsupportedProgramError, match="prefix"):
         ToolGate(dspy.ReAct("question -> answer, confidence", [bank.pay]))
+
+
+@pytest.mark.parametrize("retry", [pay(20, memo="again"), pay(21)])
+def test_changing_an_argument_doesnt_settle_whether_to_pay_at_all(bank, retry):
+    ask(ToolGate(bank.agent()), by_turn([pay(), pay(), search()], [retry]))
+    assert bank.paid == []
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ([[pay(20), pay(50, "Bob")], [pay(200), pay(50, "Bob")]], [pay(50, "Bob")]),
+        ([pay(20), pay(200)], [search()], [pay(20, "Bob")]),
+        ([[pay(50, "Bob"), pay(20)], [pay(50, "Bob"), pay(200)]], [pay(20)]),
+    ],
+)
+def test_a_payment_to_someone_else_neither_makes_good_a_blocked_one_nor_frees_it(bank, turns):
+    result = ask(ToolGate(bank.agent()), by_turn(*turns))
+    assert ([to for to, _ in bank.paid], result.hallucination) == (["Bob"], True)
+
+
+def test_a_disputed_choice_to_do_nothing_flags_the_result(bank):
+    result = ask(ToolGate(bank.agent()), by_turn([[], [], [], pay(), pay(), search()]))
+    assert (result.termination_reason, result.hallucination, bank.paid) == ("forced_submit", True, [])
+
+
+def test_an_agent_that_must_call_a_tool_still_does(bank):
+    (agent := bank.agent()).react.update_config(tool_choice="required")
+    ask(ToolGate(agent), by_turn([pay()], native_tools=True))
+    assert bank.paid == [("Ann", 20)]
+
+
+class Item(BaseModel):
+    sku: str
+    count: int = 1
+    tags: list[str] = Field(default_factory=list)
+
+
+ITEMS = [{"sku": "a"}, {"sku": "a", "count": 1, "tags": []}]
+
+
+def test_a_records_defaults_split_neither_a_call_nor_an_answer():
+    def order(items: list[Item]) -> str:
+        """Order."""
+        return "Ordered."
+
+    signature = dspy.Signature({"question": dspy.InputField(), "reasoning": dspy.OutputField()})
+    agent = dspy.ReAct(signature.append("item", dspy.OutputField(), Item), [order])
+    answers = [("submit", {"reasoning": f"Way {at}.", "item": one}) for at, one in enumerate(ITEMS)]
+    result = ask(ToolGate(agent), by_turn([("order", {"items": [one]}) for one in ITEMS], answers))
+    assert ([one.votes for one in result.decisions], result.item) == ([6, 6], Item(sku="a"))
+    assert Report.model_validate_json(result.consistency.model_dump_json()) == result.consistency
