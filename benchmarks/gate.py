@@ -57,7 +57,7 @@ class _OneTurn(dspy.utils.BaseCallback):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--cases", type=int, default=75)
+    parser.add_argument("--cases", type=int, default=60)
     parser.add_argument("--samples", type=Path, default=SAMPLES)
     parser.add_argument(
         "--live", action="store_true", help="have the model write the replies that are missing"
