@@ -15,7 +15,7 @@ from sc_adapters.batch.parameters import arguments, parameters_of, predictors_of
 from sc_adapters.batch.settings import settings_of
 from sc_adapters.batch.spending import Spending
 from sc_adapters.batch.tasks import Result
-from sc_adapters.local import LocalLM
+from sc_adapters.local.lm import LocalLM
 from sc_modules.core.report import Report
 from sc_modules.programs.self_consistent import SelfConsistent
 
