@@ -35,7 +35,7 @@ def close_turn(ledger: Ledger, messages: Sequence[BaseMessage]) -> None:
         if ballot and (why := result.response_metadata.get(FAULT)):
             ledger.note(f"{result.name}: {why}")
         if result.status != "error":
-            ledger.trail.learn(result.content)
+            ledger.trail.learn(result.content, result.name)
 
 
 def close_run(ledger: Ledger, messages: Sequence[BaseMessage]) -> None:

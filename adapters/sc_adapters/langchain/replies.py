@@ -2,7 +2,9 @@
 
 import uuid
 from collections.abc import Sequence
+from typing import Any
 
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.messages.utils import count_tokens_approximately
 from langchain_core.outputs import ChatGeneration, LLMResult
@@ -23,6 +25,22 @@ _ENDING_KEYS = (
 _CUT_OFF = {"length", "max_tokens", "model_length", "model_context_window_exceeded", "incomplete"}
 _REFUSED = {"content_filter", "content_filtered", "refusal", "safety", "recitation", "guardrail_intervened"}
 _FAILED = {"error", "failed", "malformed_function_call"}
+
+
+class _Namer(BaseCallbackHandler):
+    """LangChain names the model only on a lone choice, and its usage callback skips a reply with no name."""
+
+    run_inline = True
+
+    def on_llm_end(self, response: LLMResult, **more: Any) -> None:
+        if name := (response.llm_output or {}).get("model_name"):
+            for one in response.generations[0]:
+                if isinstance(one, ChatGeneration):
+                    one.message.response_metadata.setdefault("model_name", name)
+
+
+NAMER = _Namer()
+"""It must come before the user's handlers."""
 
 
 def defect(reply: AIMessage) -> UnusableReplyError | None:

@@ -1,6 +1,7 @@
 """Run one step of LangChain code many times, side by side, within caps."""
 
 import time
+from asyncio import CancelledError
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import contextmanager, suppress
@@ -15,7 +16,7 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.errors import GraphBubbleUp
 
-from sc_adapters.langchain import streaming
+from sc_adapters.langchain import replies, streaming
 from sc_adapters.langchain.exchange import Draw, Exchange, Line
 from sc_adapters.langchain.guard import Guard
 from sc_adapters.langchain.interception import Loop, Request, answering, install, setting, watching
@@ -63,6 +64,10 @@ class Sampler:
             if self.outer:
                 self.outer[1].objection = objection
             raise objection
+        # An exit or an interrupt is no failed sample.
+        for draw in wave:
+            if draw.error and not isinstance(draw.error, Exception | Abandoned | CancelledError):
+                raise draw.error
         late = TimeoutError("The sample didn't finish within max_seconds.")
         # A copy, since a late sample's thread may still write to the original.
         wave = [
@@ -103,9 +108,11 @@ class Sampler:
         guard, config = Guard(draw), streaming.muted(self._config, draw.written.append)
         callbacks: Any = config["callbacks"]
         guard.unvaried = answer
-        for handler in [one for one in callbacks.handlers if isinstance(one, Guard)]:
+        for handler in [one for one in callbacks.handlers if isinstance(one, Guard) or one is replies.NAMER]:
             callbacks.remove_handler(handler)
         callbacks.add_handler(guard)
+        callbacks.inheritable_handlers.insert(0, replies.NAMER)
+        callbacks.handlers.insert(0, replies.NAMER)
         var_child_runnable_config.set(config)
         try:
             with setting(answering, answer), setting(watching, guard), setting(enclosing, (self, draw)):
@@ -119,7 +126,7 @@ class Sampler:
             )
         except BaseException as error:
             draw.error = error
-            if not isinstance(error, Exception | Abandoned):
+            if isinstance(error, CancelledError | GeneratorExit):
                 raise
         finally:
             draw.done = True

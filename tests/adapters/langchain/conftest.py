@@ -1,6 +1,15 @@
 import asyncio
+import gc
 
 import pytest
+
+
+@pytest.fixture(autouse=True, scope="module")
+def frozen_heap():
+    """Collecting garbage among the imported packages would take much of these tests' time."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture(params=["sync", "async"])

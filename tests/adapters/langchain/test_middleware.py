@@ -181,12 +181,12 @@ def test_an_approver_that_fails_or_is_late_blocks():
         (OSError("down"), OSError),
     ],
 )
-def test_a_failed_sample_has_no_vote_and_with_none_left_its_error_is_raised(run, reply, error):
+def test_a_failed_sample_has_no_vote_and_with_none_left_its_error_is_raised(reply, error):
     agent, bank = gated(by_turn([pay(), reply]))
-    state = run(agent, ASK)
+    state = agent.invoke(ASK)
     assert (bank.paid, outcomes(state), state["decisions"][0]["failed"] > 0) == ([], ["blocked"], True)
     with pytest.raises(error):
-        run(gated(by_turn([reply]))[0], ASK)
+        asyncio.run(gated(by_turn([reply]), max_samples=6)[0].ainvoke(ASK))
 
 
 def test_a_final_text_is_flagged_and_never_blocked(run):

@@ -6,6 +6,7 @@ from itertools import cycle
 
 import pytest
 from langchain.agents.structured_output import ProviderStrategy
+from langchain_core.callbacks import UsageMetadataCallbackHandler
 from langchain_core.exceptions import ModelAuthenticationError
 from langchain_openai import ChatOpenAI
 from pydantic import BaseModel
@@ -59,8 +60,10 @@ def test_an_agreeing_turn_is_one_varied_request(run, model_at):
         agent, bank = gated(
             model_at(server, temperature=0, seed=1, top_p=0.1, extra_body={"top_k": 1, "a": 2})
         )
-        state = run(agent, ASK)
+        state = run(agent, ASK, {"callbacks": [usage := UsageMetadataCallbackHandler()]})
     assert (bank.paid, state["hallucination"]) == ([("Ann", 20)], False)
+    counted = usage.usage_metadata[state["messages"][1].response_metadata["model_name"]]
+    assert (counted["input_tokens"], counted["output_tokens"]) == (200, 120)
     assert [(body["n"], body["temperature"], body["a"]) for body in server.bodies] == [(6, 0.7, 2)] * 2
     assert not any(body["seed"] == 1 or {"top_p", "top_k"} & body.keys() for body in server.bodies)
     cost = state["consistency"]["cost"]

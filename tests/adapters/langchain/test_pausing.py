@@ -1,11 +1,8 @@
 import asyncio
 import json
 import logging
-import os
 import random
 import sqlite3
-import subprocess
-import sys
 from collections import Counter
 from contextlib import closing
 
@@ -121,29 +118,16 @@ def test_a_tool_that_pauses_is_resumed_and_its_sibling_is_not(run):
     assert (bank.paid, results(state)[1].text) == ([("Ann", 20)], "Yes.")
 
 
-RESUME = """
-import sys
-from langgraph.checkpoint.sqlite import SqliteSaver
-from langgraph.types import Command
-from tests.adapters.langchain.scripted import THREAD, by_turn, gated, outcomes
+def test_another_agent_resumes_from_a_database_without_voting_again(tmp_path):
+    def connected(model, given):
+        with closing(sqlite3.connect(tmp_path / "db", check_same_thread=False)) as database:
+            saver = SqliteSaver(database, serde=JsonPlusSerializer(allowed_msgpack_modules=None))
+            agent, bank = paused(model, checkpointer=saver)
+            return outcomes(agent.invoke(given, THREAD)), bank.paid
 
-with SqliteSaver.from_conn_string(sys.argv[1]) as saver:
-    agent, bank = gated(by_turn([AssertionError("voted again")]), approve="interrupt", checkpointer=saver)
-    print(outcomes(agent.invoke(Command(resume=True), THREAD)), bank.paid)
-"""
-
-
-def test_another_process_resumes_from_a_database(tmp_path, pytestconfig):
-    with closing(sqlite3.connect(tmp_path / "db", check_same_thread=False)) as database:
-        paused(by_turn(SPLIT), checkpointer=SqliteSaver(database))[0].invoke(ASK, THREAD)
-    done = subprocess.run(
-        [sys.executable, "-c", RESUME, tmp_path / "db"],
-        env=os.environ | {"LANGGRAPH_STRICT_MSGPACK": "true"},
-        cwd=pytestconfig.rootpath,
-        capture_output=True,
-        text=True,
-    )
-    assert (done.stdout, done.stderr) == ("['approved'] [('Ann', 20.0)]\n", "")
+    assert connected(by_turn(SPLIT), ASK) == (["pending"], [])
+    resumed = connected(by_turn([AssertionError("voted again")]), Command(resume=True))
+    assert resumed == (["approved"], [("Ann", 20)])
 
 
 class Chaos:

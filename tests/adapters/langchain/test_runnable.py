@@ -122,6 +122,12 @@ def test_a_graph_in_a_sample_leaves_the_callers_checkpoints_alone():
     assert (graph.invoke(ASK, THREAD)["hallucination"], [*saver.storage["1"]]) == (True, [""])
 
 
+def test_an_exit_in_one_sample_ends_the_call(run):
+    chain = by_turn(["4", "4", "quit"]) | (lambda reply: sys.exit(3) if reply.text == "quit" else reply)
+    with pytest.raises(SystemExit):
+        run(SelfConsistentRunnable(chain), "?")
+
+
 def test_no_tool_runs_in_a_sample(run):
     bank = Bank()
     send, asked = tool(bank.pay), []

@@ -1,5 +1,6 @@
 """Models that keep state as they run, as the fakes in users' tests do."""
 
+import asyncio
 from functools import cached_property
 from itertools import cycle
 
@@ -77,7 +78,7 @@ def test_langchains_fakes_step_through_their_replies(run, replies, flagged):
 
 
 @pytest.mark.parametrize(("amounts", "paid"), [([20] * 6, [("Ann", 20)]), ([20, 200] * 3, [])])
-def test_a_fake_drives_an_agent_again_and_again_with_the_same_ids(run, amounts, paid):
+def test_a_fake_drives_an_agent_again_and_again_with_the_same_ids(amounts, paid):
     class Fake(FakeMessagesListChatModel):
         def bind_tools(self, tools, **settings):
             return self
@@ -85,6 +86,6 @@ def test_a_fake_drives_an_agent_again_and_again_with_the_same_ids(run, amounts, 
     calls = [{"name": "pay", "args": {"to": "Ann", "amount": one}, "id": "1"} for one in amounts]
     replies = [AIMessage("", tool_calls=[call]) for call in calls] + [AIMessage("done")] * 6
     agent, bank = gated(Fake(responses=replies), max_samples=6, max_concurrency=1)
-    for _ in range(2):
-        assert outcomes(run(agent, ASK, {"recursion_limit": 12})) == ["allowed" if paid else "blocked"]
+    for run in (agent.invoke, lambda *given: asyncio.run(agent.ainvoke(*given))):
+        assert outcomes(run(ASK, {"recursion_limit": 12})) == ["allowed" if paid else "blocked"]
     assert bank.paid == paid * 2
