@@ -24,12 +24,13 @@ def view(model: BaseChatModel, changes: dict[str, Any]) -> BaseChatModel:
     return viewed
 
 
-def _link(model: object) -> Any:
+def _link(model: object) -> tuple[BaseChatModel, dict[str, Any]] | None:
     """The model behind a view, and the changes. A copy of a view has none: it is a model of its own."""
     try:
-        return _read(model, "_sc_link")
+        link: tuple[BaseChatModel, dict[str, Any]] = _read(model, "_sc_link")
     except AttributeError:
         return None
+    return link
 
 
 def _get(viewed: Any, name: str) -> Any:
