@@ -56,11 +56,11 @@ class Sampler:
         self.enclosing, outer = enclosure()
         seconds = [limits.seconds, outer.scope.seconds_left if outer and not enclosing_sample() else None]
         self.scope = Scope(
-            outer and outer.scope, min((one for one in seconds if one is not None), default=None)
+            outer.scope if outer else None, min((one for one in seconds if one is not None), default=None)
         )
         self.slots = limits.slots
         self._shared_adapter = is_single_predictor(job.program) and sharing_prompts(unwrapped(_get_adapter()))
-        self._meter = Meter(outer and outer.meter)
+        self._meter = Meter(outer.meter if outer else None)
         slots = dict.fromkeys([limits.slots, *(outer.slots if outer else ())])
         self._exchange = Exchange(Courier(self.scope, self._meter, list(slots)), temperature)
 
