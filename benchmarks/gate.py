@@ -7,6 +7,7 @@ import argparse
 import json
 import logging
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,29 @@ from benchmarks import bfcl
 from benchmarks.recordings import Recording
 from benchmarks.tasks import share
 from sc_adapters.local import LocalLM
-from sc_modules import Decision, ToolGate
+from sc_modules import Decision, ToolGate, ToolRule
 
 SAMPLES = Path(__file__).parent / "samples" / "bfcl_smollm2-1.7b.jsonl.gz"
-# The laxer two were chosen on other cases, before these were graded.
-THRESHOLDS = (0.8, 0.65, 0.5)
+
+
+def strings_as_free_text(case: dict[str, Any]) -> dict[str, Any]:
+    rules = {}
+    for tool in case["tools"]:
+        declared = tool["parameters"]["properties"].items()
+        rules[tool["name"]] = ToolRule(
+            free_text=[name for name, one in declared if one.get("type") == "string"]
+        )
+    return {"tools": rules}
+
+
+DEFAULT = "**The default,** `min_confidence=0.8`"
+GATES: dict[str, Callable[[dict[str, Any]], dict[str, Any] | None]] = {
+    "No gate": lambda case: None,
+    DEFAULT: lambda case: {},
+    "`min_confidence=0.65`": lambda case: {"min_confidence": 0.65},
+    "`min_confidence=0.5`": lambda case: {"min_confidence": 0.5},
+    "The default, with every string as `free_text`": strings_as_free_text,
+}
 
 
 class _TurnOver(BaseException):
@@ -28,15 +47,15 @@ class _TurnOver(BaseException):
 
 
 def first_turn(
-    case: dict[str, Any], lm: dspy.LM, threshold: float | None
+    case: dict[str, Any], lm: dspy.LM, options: dict[str, Any] | None
 ) -> tuple[list[bool], list[Decision]]:
     """For each call that was executed, whether it was right; and the gate's decisions."""
     executed: list[bool] = []
     decisions: list[Decision] = []
     agent = bfcl.agent(case, lambda name, given: executed.append(bfcl.is_right(name, given, case["gold"])))
     agent.react.callbacks = [_OneTurn()]
-    if threshold:
-        agent = ToolGate(agent, min_confidence=threshold, on_decision=decisions.append)
+    if options is not None:
+        agent = ToolGate(agent, **options, on_decision=decisions.append)
     try:
         with dspy.context(lm=lm):
             agent(request=case["question"])
@@ -66,28 +85,26 @@ def main() -> None:
     options = parser.parse_args()
     logging.getLogger("sc_modules.gate").setLevel(logging.ERROR)
     recording, live = Recording(options.samples), LocalLM(max_tokens=200) if options.live else None
-    counts = {threshold: Counter[str]() for threshold in (None, *THRESHOLDS)}
+    counts = {name: Counter[str]() for name in GATES}
     for case in bfcl.cases(options.data, options.cases, held_out=True):
-        for threshold, own in counts.items():
-            executed, decisions = first_turn(case, recording.model(case["id"], live), threshold)
+        for name, own in counts.items():
+            executed, decisions = first_turn(case, recording.model(case["id"], live), GATES[name](case))
             own.update("right run" if right else "wrong run" for right in executed)
             own["samples"] += decisions[0].samples if decisions else 1
             for one in decisions:
                 right = bfcl.is_right(one.call.name, one.call.arguments, case["gold"])
                 own["right blocked" if right else "wrong blocked"] += not one.runs
-                if options.details and threshold == THRESHOLDS[0] and right != one.runs:
+                if options.details and name == DEFAULT and right != one.runs:
                     print(case["id"], one, json.dumps(case["gold"]))
     print("| | Wrong calls run | Right calls run | Wrong calls stopped | Right calls blocked | Samples |")
     print("| --- | --- | --- | --- | --- | --- |")
-    for threshold, own in counts.items():
+    for name, own in counts.items():
         stopped = [
-            share(own[f"{kind} blocked"], own[f"{kind} blocked"] + own[f"{kind} run"]) if threshold else ""
+            share(own[f"{kind} blocked"], own[f"{kind} blocked"] + own[f"{kind} run"])
             for kind in ("wrong", "right")
         ]
-        cells = [own["wrong run"], own["right run"], *stopped, f"{own['samples'] / options.cases:.1f}"]
-        print(
-            f"| {f'`min_confidence={threshold}`' if threshold else 'No gate'} |", *(f"{c} |" for c in cells)
-        )
+        cells = [name, own["wrong run"], own["right run"], *stopped, f"{own['samples'] / options.cases:.1f}"]
+        print("|", *(f"{cell} |" for cell in cells))
 
 
 if __name__ == "__main__":
