@@ -11,7 +11,7 @@ from typing import Any
 import dspy
 
 _SECRET_NAME = re.compile(r"key|token|secret|password|authorization", re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"(?<=://)[^/@\s]+@")
+_URL_PASSWORD = re.compile(r"(?<=://)[^/\s]+@")
 _KEY_LIKE = re.compile(r"\bsk-[\w-]{16,}|(?<=Bearer )[\w.~+/-]{16,}")
 _NO_KEY = re.compile(
     r"missing (?:\w+ )?(?:credentials|api.key)|api_key client option must be set", re.IGNORECASE

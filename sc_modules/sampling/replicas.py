@@ -40,21 +40,17 @@ class Replicas(LiteLLMWaves):
         if not self.deployments:
             groups = sorted(router.registry().names(kind="group_set"))
             raise ValueError(f"The Router has no model_name {group!r}. Choose one of {groups}.")
-        defaults = router.settings().default_litellm_params
         for settings in self.deployments.values():
-            with error_boundary(group):
-                check_addressed(settings["model"], settings)
-            if names := fixing({**defaults, **settings}):
-                raise ValueError(
-                    f"The Router sets {', '.join(names)}, which would make samples repeat each other. "
-                    "Give sampling settings to RoutedLM instead."
-                )
+            _check(settings)
 
     @property
     def deployments(self) -> dict[str, Mapping[str, Any]]:
         """The settings of each, by its id. A Router's list can change while it runs."""
+        # The Router lets its defaults override a deployment's settings, except for the timeout.
+        given = self._router.settings().default_litellm_params
+        defaults = {name: one for name, one in given.items() if one is not None and name != "timeout"}
         found = self._router.registry().deployments(model_name=self._group, source="group") or ()
-        return {one["model_info"]["id"]: one["litellm_params"] for one in found}
+        return {one["model_info"]["id"]: {**one["litellm_params"], **defaults} for one in found}
 
     @property
     def supported_params(self) -> frozenset[str]:
@@ -89,8 +85,7 @@ class Replicas(LiteLLMWaves):
         places = {name: without_password(address(one) or one["model"]) for name, one in deployments.items()}
         dead = [name for name, standing in route.standings.items() if standing is Standing.UNREACHABLE]
         named = " or ".join(places.get(name, name) for name in dict.fromkeys([*dead, replica]))
-        defaults = self._router.settings().default_litellm_params
-        error = explained(error, {**deployments, "defaults": defaults, "api_base": named})
+        error = explained(error, {**deployments, "api_base": named})
         is_hung = isinstance(error, dspy.LMTimeoutError) and self._answered.get(replica, began) <= began
         if (is_hung or isinstance(error, UnreachableError)) and len(deployments) > 1:
             if replica not in self._down:
@@ -112,10 +107,13 @@ class Replicas(LiteLLMWaves):
             if in_use.get(self) not in route.best:
                 in_use[self] = picked
         route.current = in_use[self]
-        arguments |= {"model": route.current, "disable_fallbacks": True}
+        _check(settings := deployments[route.current])
+        # The request's own headers would replace the deployment's.
+        headers = {**arguments["headers"], **(settings.get("headers") or {})}
+        arguments |= {"model": route.current, "disable_fallbacks": True, "headers": headers}
         if self.timeout is None:
             arguments["timeout"] = LONGEST_WAIT
-        return self._router.acompletion, {**arguments, **deployments[route.current]}
+        return self._router.acompletion, {**arguments, **settings}
 
     async def _pick(self, route: Route, messages: object) -> str:
         """One that is only resting is asked if there is no better. One that the Router rules out never is."""
@@ -133,3 +131,13 @@ class Replicas(LiteLLMWaves):
         if not route.open:
             raise RateLimitError(f"The Router offers no replica. {refusal}")
         return random.choice([name for name in route.best if name in offered] or route.best)
+
+
+def _check(settings: Mapping[str, Any]) -> None:
+    with error_boundary(settings["model"]):
+        check_addressed(settings["model"], settings)
+    if names := fixing(settings):
+        raise ValueError(
+            f"The Router sets {', '.join(names)}, which would make samples repeat each other. "
+            "Give sampling settings to RoutedLM instead."
+        )

@@ -37,6 +37,8 @@ class RoutedLM(dspy.LM):
     """
 
     def __init__(self, model: str, replicas: "Sequence[str] | Router", **options: Any) -> None:
+        if (options.pop("model_type", "chat"), options.pop("engine", "litellm")) != ("chat", "litellm"):
+            raise ValueError("RoutedLM always has model_type='chat' and engine='litellm'. Leave them out.")
         if isinstance(replicas, get_litellm(feature="RoutedLM").Router):
             engine = RoutedEngine(Replicas(replicas, model))
         elif address(options):

@@ -16,8 +16,9 @@ from litellm.litellm_core_utils.litellm_logging import Logging
 from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler, get_async_httpx_client
 from litellm.types.utils import LlmProviders
 
-_CALLBACK_LISTS = (
-    *("callbacks", "input_callback", "success_callback", "failure_callback"),
+# LiteLLM runs these only for a request whose logging it sets up itself. Some can be a request's own.
+_HOOKS = (
+    *("pre_call_rules", "callbacks", "input_callback", "success_callback", "failure_callback"),
     *("_async_input_callback", "_async_success_callback", "_async_failure_callback"),
 )
 
@@ -33,7 +34,8 @@ class Shortcut:
         self._server = (model, str(settings.get("api_base")), str([prices, litellm.model_cost.get(model)]))
         self._client = _ScoreTaker(settings.get("ssl_verify"))
         self.arguments: dict[str, Any] = {"client": self._client}
-        if self._server in _unpriced and not any(getattr(litellm, name) for name in _CALLBACK_LISTS):
+        is_heard = any(getattr(litellm, name) or settings.get(name) for name in _HOOKS)
+        if self._server in _unpriced and not is_heard:
             self.arguments["litellm_logging_obj"] = _Unheard(settings, _unpriced[self._server])
 
     @property

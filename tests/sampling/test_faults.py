@@ -137,6 +137,28 @@ def test_a_self_hosted_models_price_and_callbacks_still_work(server, monkeypatch
     assert [entry["cost"] or 0 for entry in lm.history] == pytest.approx([0, 0, 0, 3, 3])
 
 
+def test_a_rule_that_bars_a_prompt_holds_after_the_first_reply(server, monkeypatch):
+    monkeypatch.setattr(litellm, "pre_call_rules", [lambda prompt: "secret" not in prompt])
+    lm = server.lm(num_retries=0)
+    ask(exactly(2), lm)
+    with pytest.raises(dspy.LMError):
+        ask(exactly(2), lm, question="What is the secret?")
+    assert len(server.bodies) == 1
+
+
+def test_a_callback_that_one_model_names_hears_every_request(server, monkeypatch):
+    named, usual = [], litellm.utils.function_setup
+
+    def setup(*details, success_callback, **options):
+        named.extend(success_callback)
+        return usual(*details, **options)
+
+    monkeypatch.setattr(litellm.utils, "function_setup", setup)
+    for _ in range(2):
+        ask(exactly(2), server.lm(success_callback=["mine"], num_retries=0))
+    assert named == ["mine", "mine"]
+
+
 def test_old_calls_lose_their_text_and_keep_their_usage(monkeypatch):
     monkeypatch.setattr(retention, "KEPT_WHOLE", 2)
     monkeypatch.setattr(retention, "_whole", retention.deque())

@@ -340,11 +340,63 @@ def test_it_adds_no_global_callback(servers):
         (lambda servers: RoutedLM("group", router(servers, {"seed": 1})), "sets seed"),
         (lambda servers: RoutedLM("group", router(servers, {"extra_body": {"top_k": 1}})), "sets top_k"),
         (lambda servers: RoutedLM("group", router(servers, default_litellm_params={"top_p": 0.1})), "top_p"),
+        (
+            lambda servers: RoutedLM(
+                "group", router(servers, {"top_p": 0.9}, default_litellm_params={"top_p": 0.1})
+            ),
+            "top_p",
+        ),
+        (lambda servers: routed(servers, model_type="responses"), "model_type='chat'"),
     ],
 )
 def test_a_mistake_is_named(servers, make, message):
     with pytest.raises(ValueError, match=message):
         make(servers)
+
+
+@pytest.mark.parametrize("module", [chain, lambda: exactly(2)])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda servers, options: routed(servers, **options),
+        lambda servers, options: RoutedLM("group", router(servers, options), cache=False),
+        lambda servers, options: RoutedLM(
+            "group", router(servers, default_litellm_params=options), cache=False
+        ),
+    ],
+)
+def test_the_users_headers_reach_the_replica(server, module, make):
+    ask(module(), make([server], {"headers": {"x-gateway-key": KEY, "User-Agent": "mine"}}))
+    assert [server.headers[0][name] for name in ("x-gateway-key", "User-Agent")] == [KEY, "mine"]
+    assert server.headers[0]["x-litellm-session-id"]
+
+
+def test_it_takes_the_options_that_a_single_server_was_given(server):
+    assert votes(ask(exactly(2), routed([server], model_type="chat", engine="litellm"))) == [2]
+
+
+def test_a_routers_defaults_decide_where_a_saved_model_sends_its_prompts(servers):
+    own = router(servers[:1], default_litellm_params={"api_base": servers[1].url})
+    lm = RoutedLM("group", own, cache=False)
+    for one in (lm, pickle.loads(pickle.dumps(lm))):
+        ask(exactly(2), one)
+        assert loads(servers) == [0, 1, 0]
+
+
+def test_a_password_with_an_at_sign_is_not_saved():
+    lm = RoutedLM(MODEL, ["http://me:first@second@127.0.0.1:1/v1"])
+    assert lm.dump_state()["client"] == [{"model": MODEL, "api_base": "http://127.0.0.1:1/v1"}]
+
+
+def test_a_replica_that_joins_with_a_greedy_setting_gets_no_request(servers):
+    own = router(servers[:1])
+    lm = RoutedLM("group", own, cache=False)
+    greedy = {"model": MODEL, "api_base": servers[1].url, "extra_body": {"top_k": 1}}
+    first = [one["model_info"]["id"] for one in own.registry().deployments()]
+    own.apply(ChangeSet(upsert=[Deployment(model_name="group", litellm_params=greedy)], delete=first))
+    with pytest.raises(dspy.LMError, match="sets top_k"):
+        ask(exactly(2), lm)
+    assert loads(servers) == [0, 0, 0]
 
 
 def test_a_deployments_temperature_does_not_collapse_the_samples(servers):
