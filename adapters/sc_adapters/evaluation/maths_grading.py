@@ -75,6 +75,8 @@ def _roots(node: Node) -> Iterator[Node]:
             signs
         ) <= set("=∈"):
             yield from _roots(last)
+        case ("relation", signs, first, ("symbol", "x")) if set(signs) == {"="}:
+            yield from _roots(first)
         case ("sign", "±", size):
             yield from (size, ("sign", "-", size))
         case _:

@@ -25,12 +25,14 @@ class Methods:
     """Why, for each voter that has lacked its evidence in some wave."""
 
     def answers(self, wave: Wave) -> dict[str, list[str | None]]:
-        """One for each method, or None. Every sample takes a turn at being the one sample."""
+        """One for each method, or None. Every reply takes a turn at being the one sample."""
         if wave.report is None:
             return {method: [None] for method in METHODS}
         samples, question = first_drawn(wave.report), wave.problem.question
         compare, review = comparer_for(wave.problem.task), Review(checker_for([]), question)
-        answers = {ONE_SAMPLE: list(map(_answer, samples)), FULL: [wave.report.answer]}
+        # Counting a server's errors against one sample would pass for a gain from voting.
+        replies = [one for one in samples if not (one.failure and one.failure.kind == "error")]
+        answers = {ONE_SAMPLE: list(map(_answer, replies)), FULL: [wave.report.answer]}
         for method, voter in _VOTES.items():
             if method not in self.unavailable:
                 try:

@@ -128,6 +128,14 @@ def test_a_wave_with_no_usable_sample_counts_against_every_method(path):
     assert accuracies(results, ONE_SAMPLE, MAJORITY, CBF, FULL) == [0.5] * 4
 
 
+def test_a_reply_that_the_server_lost_is_not_the_models_wrong_answer(path):
+    lm = model(lambda problem, turn: answer(problem, finish_reason="error" if turn % 2 else "stop"))
+    results = evaluate(path, lm, questions=3, samples=4, repeats=1)
+    assert accuracies(results, ONE_SAMPLE, FULL) == [1, 1]
+    assert results.methods[FULL].gain.value == 0
+    assert "6 of 12 samples failed (6 error)." in results.notes
+
+
 def test_neither_the_cache_nor_a_fixed_seed_makes_one_repeat_of_another(path):
     lm = model(cache=True, seed=7)
     for name in (path, path.with_stem("again")):

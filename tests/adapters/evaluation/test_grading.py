@@ -78,6 +78,7 @@ def numeric(reference):
         ),
         ("solving", "x = -3, x = 3", {"x = ±3": RIGHT, "3": WRONG}),
         ("solving", "x = 6", {"6": RIGHT, "x = 24/4 = 6": RIGHT, "x = 24/4": UNFINISHED, "2x = 6": WRONG}),
+        ("solving", "x = 6", {"6 = x": RIGHT, "24/4 = x": UNFINISHED, "5 = x": WRONG, "6 > x": WRONG}),
     ],
 )
 def test_a_symbolic_answer_needs_the_value_and_the_form(task, reference, answers):
