@@ -3,10 +3,8 @@
 import logging
 import uuid
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -38,8 +36,9 @@ def prepare(
     return call
 
 
-def cached(lm: dspy.BaseLM, call: PreparedCall) -> Future[CallResult | None]:
-    return retention.cache_thread.submit(partial(execution._cached, lm, call), lm, call)
+def cached(lm: dspy.BaseLM, call: PreparedCall) -> CallResult | None:
+    result: CallResult | None = execution._cached(lm, call)
+    return result
 
 
 def to_result(lm: dspy.BaseLM, call: PreparedCall, delivery: Delivery, keep_logprobs: bool) -> CallResult:
@@ -59,8 +58,8 @@ def is_worth_storing(result: CallResult) -> bool:
     return all(response.finish_reason != "error" for response in result.responses)
 
 
-def store(lm: dspy.BaseLM, call: PreparedCall, result: CallResult) -> Future[None]:
-    return retention.cache_thread.submit(partial(execution._store, lm, call, result), lm, call)
+def store(lm: dspy.BaseLM, call: PreparedCall, result: CallResult) -> None:
+    execution._store(lm, call, result)
 
 
 def record(lm: dspy.BaseLM, call: PreparedCall, result: CallResult) -> None:

@@ -2,23 +2,26 @@
 
 import time
 from asyncio import AbstractEventLoop
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 import dspy
 from dspy.clients.call_result import CallResult
 from dspy.clients.execution import PreparedCall
 from dspy.lm15 import Response
 
-from sc_modules.sampling import bookkeeping
+from sc_modules.sampling import bookkeeping, retention
 from sc_modules.sampling.client import Client
 from sc_modules.sampling.metering import Meter, estimate_message, estimate_prompt
 from sc_modules.sampling.scope import Scope
 from sc_modules.sampling.slots import Slots
 from sc_modules.sampling.tries import Tries
 from sc_modules.sampling.waiting import Steps
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -50,17 +53,24 @@ class Courier:
         with bookkeeping.announced(lm, call) as shown:
             result = None
             if call.cache:
-                result = yield from self.scope.result(bookkeeping.cached(lm, call))
+                result = yield from self._use_cache(partial(bookkeeping.cached, lm, call), lm, call, loop)
             if result:
                 receipt = _receipt(call, result.responses)
                 self.meter.note_cached(len(result.responses), receipt.input_tokens + receipt.output_tokens)
             else:
                 result, receipt = yield from self._send(client, call, keep_logprobs, tries, loop)
                 if call.cache and bookkeeping.is_worth_storing(result):
-                    yield from self.scope.result(bookkeeping.store(lm, call, result))
+                    yield from self._use_cache(partial(bookkeeping.store, lm, call, result), lm, call, loop)
             bookkeeping.record(lm, call, result)
             shown += result.responses
         return receipt
+
+    def _use_cache(
+        self, work: Callable[[], T], lm: dspy.BaseLM, call: PreparedCall, loop: AbstractEventLoop | None
+    ) -> Steps[T]:
+        if retention.is_cache_on_disk():
+            return self.scope.result(retention.cache_thread.submit(work, lm, call))
+        return self.scope.off_loop(work, loop)
 
     def _send(
         self,

@@ -51,6 +51,11 @@ def _is_default(setting: str) -> bool:
     return bool(dspy.settings.get(setting) == DEFAULT_CONFIG[setting])
 
 
+def is_cache_on_disk() -> bool:
+    """The default one is. Asking DSPy for it would open it."""
+    return "cache" not in vars(dspy) or bool(getattr(dspy.cache, "enable_disk_cache", False))
+
+
 class _CacheThread:
     """The disk cache opens 16 databases in each thread that uses it, so only one does."""
 

@@ -159,6 +159,17 @@ def test_a_callback_that_one_model_names_hears_every_request(server, monkeypatch
     assert named == ["mine", "mine"]
 
 
+def test_calls_dont_queue_for_a_cache_that_is_not_on_disk(monkeypatch):
+    both = threading.Barrier(2, timeout=10)
+
+    class Remote(Cache):
+        def get(self, *details, **options):
+            both.wait()
+
+    monkeypatch.setitem(vars(dspy), "cache", Remote(False, True, None))
+    assert votes(ask(exactly(2), answering("4", cache=True))) == [2]
+
+
 def test_old_calls_lose_their_text_and_keep_their_usage(monkeypatch):
     monkeypatch.setattr(retention, "KEPT_WHOLE", 2)
     monkeypatch.setattr(retention, "_whole", retention.deque())
