@@ -9,7 +9,7 @@ from sc_modules.catalogue import same_answer
 from sc_modules.core.answers import Field
 from sc_modules.core.text import as_text
 from sc_modules.errors import MetricError
-from sc_modules.optimizing.verdicts import Verdict, outputs_of
+from sc_modules.optimizing.verdicts import Verdict, outputs_of, verdict_names
 from sc_modules.programs.givens import givens
 from sc_modules.programs.rationales import is_rationale
 
@@ -25,14 +25,15 @@ def matches_labels(example: dspy.Example, prediction: object) -> bool:
 
 
 def labels_for(example: dspy.Example, outputs: Mapping[str, Any]) -> dict[str, Any]:
-    """A labelled rationale or passage is no part of the answer."""
+    """A labelled rationale or passage is no part of the answer, and nor is the wrapper's own verdict."""
     report = Verdict.among(outputs).report
+    not_voted = {*report.not_voted, *verdict_names(outputs)} if report else ()
     labels = {
         name: label
         for name, label in example.labels().items()
         if name in outputs and not is_rationale(name, outputs[name], None, ())
     }
-    return {name: one for name, one in labels.items() if not (report and name in report.not_voted)} or labels
+    return {name: one for name, one in labels.items() if name not in not_voted} or labels
 
 
 def agrees(example: dspy.Example, labels: Mapping[str, Any], outputs: Mapping[str, Any]) -> bool:

@@ -10,7 +10,7 @@ from sc_modules.programs.rehearsal import REHEARSING
 
 @contextmanager
 def one_sample() -> Iterator[None]:
-    """In this block, every wrapper draws one sample, and flags it only if it failed or was refuted.
+    """In this block, every `SelfConsistent` draws one sample, and flags it only if it failed or was refuted.
 
     No module is changed, so whatever an optimizer returns samples as the original did. The mode reaches the
     threads that DSPy starts for the block, and no others.

@@ -41,6 +41,10 @@ def outputs_of(prediction: object) -> dict[str, Any]:
     return {} if prediction is None else {"output": prediction}
 
 
+def verdict_names(outputs: Mapping[str, Any]) -> list[str]:
+    return [_prefix(outputs) + name for name in ("confidence", "hallucination", "consistency")]
+
+
 def _prefix(outputs: Mapping[str, Any]) -> str:
     """Where the program has an output of the same name, ours is the longer one."""
     for suffix, kind in (("consistency", Report), ("hallucination", bool)):

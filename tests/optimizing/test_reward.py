@@ -67,6 +67,14 @@ def test_a_cached_call_is_no_cheaper(make):
     assert thrift == pytest.approx(0.5, abs=0.005)
 
 
+def test_a_label_that_is_named_like_the_verdict_is_graded_only_if_the_program_wrote_it():
+    example = FOUR.copy(confidence="high", hallucination=True).with_inputs("question")
+    lm = ScriptedLM([{"answer": "4", "hallucination": False}])
+    plain = ask(exactly(8, dspy.Predict("question -> answer")), lm)
+    detector = ask(exactly(8, dspy.Predict("question -> answer, hallucination: bool"), prefix="sc_"), lm)
+    assert [Reward()(example, result, trace=[]) for result in (plain, detector)] == [True, False]
+
+
 def test_a_prefixed_verdict_is_not_mistaken_for_the_programs_own_confidence():
     lm = ScriptedLM([{"answer": answer, "confidence": 1.0} for answer in "556"])
     result = ask(exactly(3, dspy.Predict("question -> answer, confidence: float"), prefix="sc_"), lm)
