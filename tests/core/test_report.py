@@ -42,4 +42,5 @@ def test_a_report_of_version_1_opens_whole():
     assert all(
         was.items() <= now.items() for was, now in zip(old.pop("samples"), new["samples"], strict=True)
     )
+    assert old.pop("cost").items() <= new["cost"].items()
     assert (old | {"version": 2}).items() <= new.items()

@@ -202,6 +202,11 @@ def test_many_questions_lose_nothing_and_leave_nothing(impatient, monkeypatch, t
     monkeypatch.setitem(vars(dspy), "cache", Cache(True, True, tmp_path))
     module, plan, rows, callers = SelfConsistent(chain()), seeded(1, 0.3, 0.1), range(32), 4
 
+    def affinities():
+        gc.collect()
+        return sum(type(one) is Affinity for one in gc.get_objects())
+
+    earlier = affinities()
     with FaultyServer(plan) as first, FaultyServer(plan) as second:
         second.attempts = first.attempts
         options = {"cache": True, "num_retries": 8}
@@ -233,6 +238,5 @@ def test_many_questions_lose_nothing_and_leave_nothing(impatient, monkeypatch, t
     assert len(dspy.cache.memory_cache) == 0
     # Three files a database, for this thread and the cache's own.
     assert open_files(tmp_path) <= 16 * 3 * 2
-    gc.collect()
     # An open connection holds the context of the question that opened it.
-    assert sum(type(one) is Affinity for one in gc.get_objects()) < len(rows)
+    assert affinities() - earlier < len(rows)

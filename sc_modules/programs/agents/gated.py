@@ -11,12 +11,14 @@ from typing import Any, TypeVar, cast
 
 import dspy
 
+from sc_modules.core.confidence import DEFAULT_THRESHOLD
 from sc_modules.core.gating import Approver, Decision, Gate, ToolCall
 from sc_modules.core.gating.answers import on_acting
 from sc_modules.core.report import Report
 from sc_modules.errors import BlockedCallError
 from sc_modules.programs.agents.hooks import DEFAULT_APPROVE_SECONDS, Hooks
 from sc_modules.programs.agents.keeping import Books
+from sc_modules.programs.rehearsal import is_rehearsing
 from sc_modules.sampling.enclosure import leave_sample
 from sc_modules.sampling.guard import ToolsFoundError
 from sc_modules.sampling.once import SELF_GATED
@@ -106,7 +108,11 @@ class _Check:
 
     def _decision(self, call: ToolCall) -> Decision:
         reports = _reports(self.on() if callable(self.on) else self.on)
-        decisions = (on_acting(call, report, self.min_confidence) for report in reports)
+        # An optimizer's single samples go unflagged, which is no reason to act on them.
+        threshold = (
+            DEFAULT_THRESHOLD if self.min_confidence is None and is_rehearsing() else self.min_confidence
+        )
+        decisions = (on_acting(call, report, threshold) for report in reports)
         return min(decisions, key=lambda one: (not one.flagged, one.confidence))
 
 

@@ -136,6 +136,8 @@ def test_a_tool_that_is_itself_an_agent_is_gated(bank):
 def test_a_rehearsal_never_relaxes_a_gate(bank):
     with dspy.context(**{REHEARSING: True}):
         ask(ToolGate(bank.agent()), by_turn([pay(1), pay(2)]))
+        with pytest.raises(BlockedCallError):
+            gated(bank.pay, on=ask(SelfConsistent(chain()), answering("20")))("Ann", 20)
         assert bank.paid == []
         ask(SelfConsistent(bank.agent()), lm := by_turn([pay()]))
     assert len(lm.requests) == 2
