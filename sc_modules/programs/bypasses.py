@@ -9,13 +9,14 @@ from sc_modules.errors import UnsupportedProgramError
 from sc_modules.sampling import Run
 from sc_modules.sampling.bookkeeping import is_ours
 from sc_modules.sampling.guard import is_single_predictor
+from sc_modules.sampling.parts import parts
 
 
 class BypassWatch:
     """No callback reaches such a stage, so the evidence is in its predictor's history."""
 
     def __init__(self, program: dspy.Module) -> None:
-        predictors = () if is_single_predictor(program) else program.named_sub_modules(type_=dspy.Predict)
+        predictors = () if is_single_predictor(program) else parts(program, dspy.Predict)
         self._latest: list[tuple[str, Any, object]] = [(name, one, _latest(one)) for name, one in predictors]
 
     def check(self, runs: Sequence[Run], fields: Collection[str]) -> None:
@@ -26,7 +27,7 @@ class BypassWatch:
             untraced = predictor.signature.output_fields.keys() - traced
             if entry is not before and not is_ours(entry) and untraced & set(fields):
                 raise UnsupportedProgramError(
-                    f"{path.replace('self', 'program', 1)} ran outside DSPy's context, where it can't be "
+                    f"{path} ran outside DSPy's context, where it can't be "
                     "varied. Start threads with contextvars.copy_context().run."
                 )
 

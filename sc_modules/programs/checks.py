@@ -14,7 +14,8 @@ from sc_modules.core.samples import Sample
 from sc_modules.core.voting import count
 from sc_modules.errors import UnsupportedProgramError
 from sc_modules.programs.options import Options
-from sc_modules.sampling.guard import holds_tools, is_single_predictor, parts, refuse_unguardable
+from sc_modules.sampling.guard import holds_tools, is_single_predictor, refuse_unguardable
+from sc_modules.sampling.parts import parts
 
 
 def check_program(program: object, options: Options) -> None:

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 import dspy
 
 from sc_modules.sampling import Job, Run, Sampler
+from sc_modules.sampling.parts import parts
 from sc_modules.sampling.proxies import unwrapped
 from sc_modules.sampling.waiting import Steps
 
@@ -34,7 +35,9 @@ def check_view(view: ViewChoice | None, job: Job, lms: Sequence[dspy.BaseLM] | N
     if view == "reworded":
         _input_to_reword(job.inputs)
     elif isinstance(view, dspy.BaseLM):
-        own = lms or [predictor.lm or unwrapped(dspy.settings.lm) for predictor in job.program.predictors()]
+        own = lms or [
+            predictor.lm or unwrapped(dspy.settings.lm) for _, predictor in parts(job.program, dspy.Predict)
+        ]
         if own and all(lm is view for lm in own):
             raise ValueError("second_view: it is the program's own model. Pass another, or 'reworded'.")
 

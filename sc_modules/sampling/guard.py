@@ -8,6 +8,7 @@ from dspy.utils.callback import BaseCallback
 
 from sc_modules.errors import UnsupportedProgramError
 from sc_modules.sampling.client import sending
+from sc_modules.sampling.parts import parts
 from sc_modules.sampling.run import Run
 from sc_modules.sampling.scope import Abandoned
 
@@ -32,11 +33,6 @@ def is_single_predictor(program: dspy.Module) -> bool:
     """Such a program has no code of the user's, so there is nothing to watch."""
     predictor = program.predict if type(program) is dspy.ChainOfThought else program
     return type(predictor) is dspy.Predict
-
-
-def parts(program: dspy.Module) -> list[tuple[str, Any]]:
-    found = program.named_sub_modules(type_=(dspy.BaseModule, dspy.Tool))
-    return [(path.replace("self", "program", 1), part) for path, part in found]
 
 
 def holds_tools(program: dspy.Module) -> bool:

@@ -22,6 +22,7 @@ from sc_modules.sampling.enclosure import Enclosure, enclosing_sample, enclosure
 from sc_modules.sampling.exchange import Exchange
 from sc_modules.sampling.guard import Guard, is_single_predictor, unvaried
 from sc_modules.sampling.metering import Meter
+from sc_modules.sampling.parts import parts
 from sc_modules.sampling.prompts import sharing_prompts
 from sc_modules.sampling.proxies import AdapterProxy, LMProxy, unwrapped
 from sc_modules.sampling.resumption import Resumption
@@ -233,7 +234,7 @@ def _in_rollout(lms: Sequence[dspy.BaseLM], job: Job) -> Sequence[dspy.BaseLM]:
     """An optimizer asks for new samples with a `rollout_id` on the model that these replace."""
     if not lms:
         return lms
-    replaced = [*(one.lm for one in job.program.predictors()), dspy.settings.lm]
+    replaced = [*(one.lm for _, one in parts(job.program, dspy.Predict)), dspy.settings.lm]
     rollouts = (getattr(lm, "kwargs", {}).get("rollout_id") for lm in replaced)
     rollout = next((one for one in rollouts if one is not None), None)
     if rollout is None:

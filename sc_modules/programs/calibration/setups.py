@@ -17,7 +17,7 @@ from sc_modules.core.voting import ByEvidence, count
 from sc_modules.programs.calibration.dependencies import closed_over, own_methods, values_read
 from sc_modules.programs.calibration.digests import behaviour, code_of, digest, settings
 from sc_modules.programs.options import Options
-from sc_modules.sampling.guard import parts
+from sc_modules.sampling.parts import parts
 from sc_modules.sampling.proxies import unwrapped
 
 _COSMETIC_OPTIONS = frozenset({"max_concurrency", "prefix", "scores"})
@@ -29,7 +29,7 @@ def setup_of(
     program: dspy.Module, options: Options, inputs: Mapping[str, Any], imposed: dspy.BaseLM | None = None
 ) -> dict[str, str]:
     """`imposed` is the model that an enclosing `SelfConsistent` gives this sample, if it gives one."""
-    modules: list[Any] = [module for _, module in program.named_sub_modules()]
+    modules: list[Any] = [module for _, module in parts(program, dspy.BaseModule)]
     predictors = [one for one in modules if isinstance(one, dspy.Predict)]
     lms = options.lms or [imposed or one.lm or dspy.settings.lm for one in predictors] or [dspy.settings.lm]
     found: dict[str, Any] = {
@@ -51,7 +51,7 @@ def setup_of(
 def gate_setup(
     program: dspy.Module, options: Options, inputs: Mapping[str, Any], gate: Gate
 ) -> dict[str, str]:
-    tools = [part.as_function_tool() for _, part in parts(program) if isinstance(part, dspy.Tool)]
+    tools = [part.as_function_tool() for _, part in parts(program, dspy.Tool)]
     return setup_of(program, options, inputs) | {
         "the tools": digest([(tool.name, tool.description, tool.parameters) for tool in tools]),
         "the option tools": digest({name: rule.model_dump(mode="json") for name, rule in gate.rules.items()}),
@@ -106,7 +106,7 @@ def _setting(value: Any, module: Any) -> object:
     is_attribute = any(value is one for one in vars(module).values())
     if isinstance(value, dspy.Module) and not is_attribute:
         # DSPy finds only the predictors that are attributes.
-        found: list[Any] = [one for _, one in value.named_sub_modules(type_=dspy.Predict)]
+        found: list[Any] = [one for _, one in parts(value, dspy.Predict)]
         return [(_prompt(one.signature), one.demos, one.lm, settings(one.config)) for one in found]
     if is_attribute and inspect.isfunction(value):
         # BestOfN and Refine keep their reward inside a lambda.
