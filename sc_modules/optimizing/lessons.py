@@ -14,6 +14,7 @@ from sc_modules.optimizing.verdicts import Verdict, outputs_of
 from sc_modules.programs.givens import givens
 from sc_modules.programs.rehearsal import REHEARSING
 from sc_modules.programs.self_consistent import SelfConsistent
+from sc_modules.sampling.parts import parts
 from sc_modules.sampling.run import TraceStep
 
 _FOR_BEING_VERIFIED = _FOR_THE_SAME_ANSWER = 0.5
@@ -118,7 +119,7 @@ class _Witness(BaseCallback):
             return
         wrapper, start = self._started.pop(call_id)
         # The program may run other predictors alongside.
-        inside = {id(one) for _, one in wrapper.named_sub_modules(type_=dspy.Predict)}
+        inside = {id(one) for _, one in parts(wrapper, dspy.Predict)}
         trace = [TraceStep(*step) for step in self.trace[start:] if id(step[0]) in inside]
         if report := Verdict.among(outputs_of(outputs), wrapper.options.prefix).report:
             self.votes.append(Voted(report, trace))
