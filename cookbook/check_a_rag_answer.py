@@ -6,9 +6,8 @@ from sc_adapters.models import from_environment
 from sc_modules import SelfConsistent
 
 dspy.configure(lm=from_environment())
-answer = SelfConsistent(
-    dspy.Predict("context: list[str], question -> answer"), sources="context", max_samples=5
-)
+signature = dspy.Signature("context: list[str], question -> answer", "Answer with a name or a number alone.")
+answer = SelfConsistent(dspy.Predict(signature), sources="context", max_samples=8)
 passages = ["The Eiffel Tower was completed in 1889.", "The Eiffel Tower stands in Paris."]
 
 for question in ("When was the Eiffel Tower completed?", "Who designed the Eiffel Tower?"):

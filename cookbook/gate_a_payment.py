@@ -23,9 +23,9 @@ dspy.configure(lm=from_environment())
 agent = dspy.ReAct("request -> paid: bool", [pay], max_iters=1)
 gate = ToolGate(agent, approve=approve, max_samples=6)
 
-for request in ("Pay Ann 20 dollars.", "Pay Ann for my share of the dinner, some 40 to 60 dollars."):
+for request in ("Pay Ann 20 dollars.", "Pay Ann back for the dinner."):
     print(request)
     result = gate(request=request)
     print(
-        f"  {result.decisions[0].outcome}, and the result is {'flagged' if result.hallucination else 'sound'}"
+        f"  {result.decisions[0].outcome}, and the result is {'flagged' if result.hallucination else 'unflagged'}"
     )

@@ -28,7 +28,7 @@ agent = create_agent(
     checkpointer=InMemorySaver(),
 )
 
-for request in ("Pay Ann 20 dollars.", "Pay Ann for my share of the dinner, some 40 to 60 dollars."):
+for request in ("Pay Ann 20 dollars.", "Pay Ann back for the dinner."):
     print(request)
     thread = {"configurable": {"thread_id": request}}
     try:

@@ -24,6 +24,7 @@ def parts(program: dspy.Module, kind: Any = (dspy.BaseModule, dspy.Tool)) -> lis
 
 def _children(part: Any) -> list[tuple[str, object, Any]]:
     """Each is listed at once, since another call may be writing to the program."""
+    items: list[tuple[Any, Any]]
     if isinstance(part, dspy.BaseModule):
         form, items = ".{}", [one for one in list(vars(part).items()) if one[0] != "history"]
     elif isinstance(part, dspy.Tool):
