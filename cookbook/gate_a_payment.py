@@ -26,6 +26,5 @@ gate = ToolGate(agent, approve=approve, max_samples=6)
 for request in ("Pay Ann 20 dollars.", "Pay Ann back for the dinner."):
     print(request)
     result = gate(request=request)
-    print(
-        f"  {result.decisions[0].outcome}, and the result is {'flagged' if result.hallucination else 'unflagged'}"
-    )
+    flag = "flagged" if result.hallucination else "unflagged"
+    print(f"  {result.decisions[0].outcome}, and the result is {flag}")
