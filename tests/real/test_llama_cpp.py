@@ -6,7 +6,7 @@ import shutil
 import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import dspy
@@ -118,15 +118,23 @@ def test_the_command_line_reaches_it(url, capsys):
 
 
 def assert_backtracks(lm):
-    """A seed doesn't fix the text, which also depends on the server's cache. It must have a second step."""
-    for seed in range(1, 6):
-        with dspy.context(adapter=WholeReply()), suppress(UnusableReplyError):
-            module = exactly(1, verifiers=SecondStepIsWrong())
-            result = ask(module, lm.copy(seed=seed, max_tokens=120), question=STORY)
-            cuts = result.consistency.backtracks
-            if cuts and not any("cut off" in str(cut.continuation.failure) for cut in cuts):
-                return assert_continued(result)
-    return pytest.fail("The model never wrote a second sentence that it could finish.")
+    """The text depends on the server's cache as well as the seed. About one reply in four has a second step."""
+    tries = []
+    for seed in range(1, 41):
+        try:
+            with dspy.context(adapter=WholeReply()):
+                module = exactly(1, verifiers=SecondStepIsWrong())
+                result = ask(module, lm.copy(seed=seed, max_tokens=120), question=STORY)
+        except UnusableReplyError as error:
+            tries.append(error.kind)
+            continue
+        cuts = result.consistency.backtracks
+        tries.append([(cut.outcome, cut.continuation.failure) for cut in cuts])
+        if any(
+            cut.outcome != "failed" and cut.continuation.rationale != cut.original.rationale for cut in cuts
+        ):
+            return assert_continued(result)
+    return pytest.fail(f"The model never wrote a second sentence that it could finish: {tries}")
 
 
 def test_a_backtrack_is_continued_by_the_server(url):

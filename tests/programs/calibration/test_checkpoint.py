@@ -31,7 +31,10 @@ def test_examples_are_sampled_side_by_side():
     assert calibrated(metric=metric, num_threads=2).calibration.guarantee
 
 
-def test_an_interrupt_keeps_every_example_that_was_begun():
+def test_an_interrupt_keeps_every_example_that_was_begun(request):
+    # A shell's background job starts with the signal ignored.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     lm, unbroken, seen = model(), model(), []
 
     def metric(example, prediction):
