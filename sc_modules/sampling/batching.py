@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 # identical, so the first request waits longer for them.
 FIRST_PATIENCE = 0.25
 LATER_PATIENCE = 0.05
+# A pause of the whole process, such as a garbage collection, then uses up only one slice of the wait.
+_SLICES = 4
 
 
 @dataclass(eq=False)
@@ -69,10 +71,12 @@ class Cohort:
         with self._lock:
             self._waiting.append(ticket)
         self.leave(ticket.run)
+        idle = 0
         while ticket in self._waiting and not ticket.outcome.done():
             absent = len(self._absent)
-            yield Wait(ticket.outcome, self._patience)
-            if len(self._absent) == absent and ticket in self._waiting:
+            yield Wait(ticket.outcome, self._patience / _SLICES)
+            idle = idle + 1 if len(self._absent) == absent else 0
+            if idle >= _SLICES and ticket in self._waiting:
                 self._dispatch()
 
     def leave(self, run: "Run") -> None:

@@ -118,7 +118,7 @@ def test_the_command_line_reaches_it(url, capsys):
 
 
 def assert_backtracks(lm):
-    """The text depends on the server's cache as well as the seed. About one reply in four has a second step."""
+    """A seed doesn't fix the server's text. About one reply in four has a second step."""
     tries = []
     for seed in range(1, 41):
         try:

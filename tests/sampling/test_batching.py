@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sc_modules.sampling import Run
+from sc_modules.sampling.batching import Cohort, Ticket
 from sc_modules.testing import Reply, ScriptedLM
 from tests.support.programs import answering, ask, chain, exactly, failures, program, says, votes
 
@@ -80,3 +82,13 @@ def test_no_reply_is_used_twice_or_lost(firsts, slots):
     module = exactly(len(firsts) + 1, program(two_stages, solve=chain()), max_concurrency=slots)
     result = ask(module, ScriptedLM(respond, batches=True))
     assert votes(result) == [1] * next(serial) == [1] * (len(firsts) + 1 - firsts.count("!"))
+
+
+def test_one_long_pause_doesnt_split_a_wave():
+    runs = [Run(None, (number,)) for number in range(2)]
+    cohort, tickets = Cohort(runs, 0.25), [Ticket(run, "the same") for run in runs]
+    waiting = cohort.join(tickets[0])
+    # However late it is woken, it is woken once.
+    next(waiting), next(waiting)
+    assert list(cohort.join(tickets[1])) == []
+    assert tickets[0].outcome.result(0) == tickets
