@@ -2,6 +2,7 @@
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import ModelCallLimitMiddleware
+from langchain.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
@@ -10,6 +11,8 @@ from sc_adapters.models import from_environment
 from sc_modules import UnusableReplyError
 
 
+# The run ends with the payment, since a small model may go on to agree on making it again.
+@tool(return_direct=True)
 def pay(recipient: str, dollars: float) -> str:
     """Send money to a person."""
     print(f"  PAID {dollars:g} to {recipient!r}")
