@@ -12,6 +12,7 @@ from typing import Any
 import dspy
 from dspy.adapters.utils import _get_adapter
 
+from sc_modules.core.answers.records import containers_copied
 from sc_modules.core.policy import StopReason
 from sc_modules.core.report import Cost
 from sc_modules.errors import TokenCapError
@@ -244,10 +245,10 @@ def _in_rollout(lms: Sequence[dspy.BaseLM], job: Job) -> Sequence[dspy.BaseLM]:
 
 def own_copy(value: Any) -> Any:
     """A sample that appends to an input must not change what the others read."""
-    if type(value) is dict:
-        return {name: own_copy(item) for name, item in value.items()}
-    if type(value) is list:
-        return [own_copy(item) for item in value]
+    return containers_copied(value, _own_history)
+
+
+def _own_history(value: Any) -> Any:
     if isinstance(value, dspy.History):
         return value.model_copy(update={"messages": own_copy(value.messages)})
     return value

@@ -1,7 +1,7 @@
 """See any value as a plain record, a sequence or a single thing."""
 
 import dataclasses
-from collections.abc import Hashable, Mapping, Set
+from collections.abc import Callable, Hashable, Mapping, Set
 from decimal import Decimal
 from typing import Any
 
@@ -21,11 +21,13 @@ def plain(value: Any) -> object:
     return converter() if converter else value
 
 
-def containers_copied(value: Any) -> Any:
-    """Lists and dicts only: anything else may be a lock or a connection."""
+def containers_copied(value: Any, other: Callable[[Any], Any] = lambda value: value) -> Any:
+    """Lists and dicts only. Anything else may be a lock or a connection, and is left to `other`."""
     if type(value) is dict:
-        return {name: containers_copied(item) for name, item in value.items()}
-    return [containers_copied(item) for item in value] if type(value) is list else value
+        return {name: containers_copied(item, other) for name, item in value.items()}
+    if type(value) is list:
+        return [containers_copied(item, other) for item in value]
+    return other(value)
 
 
 def exact_key(value: object) -> Hashable:
