@@ -169,7 +169,9 @@ class Sampler:
         for run in wave:
             if run.error and not isinstance(run.error, Exception | Abandoned | CancelledError):
                 raise run.error
-        late = TimeoutError("The sample didn't finish within max_seconds.")
+        # An agent's turn has no cap of its own, only what is left of the run's.
+        cap = f"={self._limits.seconds}" if self._limits.seconds else ""
+        late = TimeoutError(f"The sample didn't finish within max_seconds{cap}.")
         # A copy, since a late sample's thread may still write to the original.
         wave = [
             run if run.done and not isinstance(run.error, Abandoned) else replace(run, error=late, late=True)

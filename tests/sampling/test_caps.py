@@ -84,7 +84,7 @@ def test_running_out_of_time_hangs_up(call, server, engine):
     lm = server.lm(engine=engine)
     call(exactly(1), lm)
     server.seconds = 60
-    with pytest.raises(TimeoutError, match="within max_seconds"):
+    with pytest.raises(TimeoutError, match="max_seconds=1"):
         call(exactly(3, max_seconds=1), lm)
     assert server.disconnected.wait(10)
 
